@@ -53,7 +53,9 @@ FILE_KINDS = [
 ]
 
 INCLUDE = re.compile(rf"usr/include/(?:{MULTIARCH}/)?(.+)")
-HEADER_NAME = re.compile(r"[\w+.-]+\.(?:h|hh|hpp|hxx|h\+\+|cuh|inc|inl|ipp|tcc|f|f03|f90)|[\w+-]+", re.I)
+HEADER_NAME = re.compile(
+    r"[\w+.-]+\.(?:h|hh|hpp|hxx|h\+\+|cuh|inc|inl|ipp|tcc|f|f03|f90)|[\w+-]+", re.IGNORECASE
+)
 
 # Folders that builds put on the include path with -I, well enough known to trust even bare names.
 SEARCHED_FOLDERS = [
@@ -81,7 +83,7 @@ VERSIONED_FOLDER = re.compile(
 )
 
 # Copies of other projects, found below a package's own folder.
-BUNDLED = re.compile(r"(?:blas|eispack|lapack|linalg|linpack|minpack|octree|opencl|smp)/", re.I)
+BUNDLED = re.compile(r"(?:blas|eispack|lapack|linalg|linpack|minpack|octree|opencl|smp)/", re.IGNORECASE)
 
 # Cross toolchains, kernel trees, other systems' libraries, debug builds and namesakes: they would mislead.
 SKIPPED_PACKAGE = re.compile(
@@ -220,7 +222,7 @@ def named_after(key: str, package: str) -> bool:
 def parse_packages(lines: Iterable[str]) -> Iterator[tuple[str, Package]]:
     """Yield the entries of a Packages index."""
     for stanza in "\n".join(lines).split("\n\n"):
-        fields = dict(re.findall(r"^(Package|Source|Depends|Description): (.*)", stanza, re.M))
+        fields = dict(re.findall(r"^(Package|Source|Depends|Description): (.*)", stanza, re.MULTILINE))
         if "Package" in fields:
             source = fields.get("Source", fields["Package"]).split()[0]
             depends = re.findall(r"(?:^|, )([\w.+-]+)", fields.get("Depends", ""))
