@@ -1,0 +1,104 @@
+//! `buildwhy explain`.
+
+use std::fs::{self, File};
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::{Common, Format, Status, complain, output};
+use crate::diagnose::Explainer;
+use crate::finding::Report;
+use crate::report;
+use crate::rules::RuleSet;
+
+#[derive(Args)]
+pub(super) struct Explain {
+    /// Logs, plain or compressed; `-` or none reads standard input
+    #[arg(value_name = "LOG")]
+    pub(super) logs: Vec<PathBuf>,
+}
+
+impl Explain {
+    pub(super) fn run(mut self, common: &Common, rules: &RuleSet) -> Result<Status, String> {
+        if self.logs.is_empty() {
+            if io::stdin().is_terminal() {
+                return Err(
+                    "no log to explain: use `buildwhy build.log` or `make 2>&1 | buildwhy`, or see `--help`"
+                        .into(),
+                );
+            }
+            self.logs.push("-".into());
+        }
+        let target = common.output.as_ref().and_then(|path| fs::canonicalize(path).ok());
+        if let Some(log) =
+            self.logs.iter().find(|log| target.is_some() && fs::canonicalize(log).ok() == target)
+        {
+            return Err(format!("`--output` would overwrite the log {}", log.display()));
+        }
+
+        let explainer = Explainer::new(rules);
+        let mut report = Report::default();
+        let mut status = Status::Sound;
+        for path in &self.logs {
+            let name = if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() };
+            if report.logs.iter().any(|log| log.file == name) {
+                continue;
+            }
+            let problem = match open(path).and_then(|source| explainer.explain(&name, source)) {
+                Ok(one) => {
+                    let is_cut_off = one.logs.iter().any(|log| log.incomplete);
+                    report.add(one);
+                    is_cut_off.then(|| {
+                        format!("{name} is cut off or damaged; the report covers the part that could be read")
+                    })
+                }
+                Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                    Some(format!("cannot read {name}: it is cut off"))
+                }
+                Err(error) => Some(format!("cannot read {name}: {error}")),
+            };
+            if let Some(problem) = problem {
+                complain(&problem);
+                status = Status::Unable;
+            }
+        }
+
+        if !report.logs.is_empty() {
+            let render = match common.format {
+                Format::Text => report::text,
+                Format::Json => report::json,
+                Format::Markdown => report::markdown,
+            };
+            output::write(common, &render(&report))?;
+        }
+        Ok(status.max(if report.has_error() { Status::ErrorFound } else { Status::Sound }))
+    }
+}
+
+fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    if path != Path::new("-") {
+        return Ok(Box::new(File::open(path)?));
+    }
+    let is_redirected_file = fs::metadata("/dev/stdin").is_ok_and(|input| input.is_file());
+    let is_watched = io::stderr().is_terminal() && !io::stdin().is_terminal() && !is_redirected_file;
+    Ok(if is_watched { Box::new(Echo { is_text: None }) } else { Box::new(io::stdin()) })
+}
+
+/// Standard input, copied to standard error so that a piped build can still be watched.
+struct Echo {
+    /// Judged by the first bytes: a compressed or UTF-16 log would garble the terminal.
+    is_text: Option<bool>,
+}
+
+impl Read for Echo {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = io::stdin().read(buffer)?;
+        let bytes = &buffer[..length];
+        if *self.is_text.get_or_insert_with(|| crate::input::is_plain(bytes)) {
+            // A closed terminal is no reason to stop reading.
+            let _ = io::stderr().write_all(bytes);
+        }
+        Ok(length)
+    }
+}

@@ -1,0 +1,126 @@
+//! Puts a failure into words, with the lines of the log that bear on it.
+
+use super::observe::Seen;
+use super::rank::Failure;
+use super::{remedy, unexplained};
+use crate::finding::{self, Cause, Certainty, Finding, Location};
+use crate::knowledge::symbols;
+use crate::log::{Form, Line, Log, Transcript};
+use crate::text::{base_name, shorten};
+
+const LONGEST_LINE: usize = 400;
+const LONGEST_COMMAND: usize = 1000;
+const MOST_KNOCK_ONS: usize = 8;
+const MOST_ALIKE: usize = 4;
+/// Lines of an excerpt before and after the finding's own.
+const EXCERPT: (usize, usize) = (6, 8);
+/// Lines before an error in which its command may stand.
+const COMMAND_REACH: usize = 60;
+
+pub(super) fn describe(failure: &Failure, log: &Log, file: &str) -> Finding {
+    let root = failure.root;
+    if !root.found.role().diagnoses() {
+        return unexplained::after_summary(root, log, file);
+    }
+    let (found, transcript) = (&root.found, &log.transcript);
+    let prose = |template: &String| found.values.prose(template);
+    let message = found.values.get("message").unwrap_or(&transcript[root.line].text);
+    let detail = found.voices().find_map(|rule| prose(rule.detail.as_ref()?));
+    let needs_shape = found.subject().is_none()
+        && matches!(found.cause(), Cause::Unknown | Cause::ScriptError | Cause::SourceError);
+
+    let mut location = locate(&transcript[root.line], file);
+    location.line = transcript[root.line].number_at(found.offset);
+    let mut knock_on: Vec<Location> = Vec::new();
+    for seen in &failure.knock_on {
+        let line = locate(&transcript[seen.line], file);
+        if knock_on.len() < MOST_KNOCK_ONS && knock_on.iter().all(|known| known.text != line.text) {
+            knock_on.push(line);
+        }
+    }
+    Finding {
+        severity: failure.severity,
+        cause: found.cause(),
+        rule: found.rule().id.clone(),
+        certainty: if failure.is_guess { Certainty::Possible } else { found.rule().certainty },
+        subject: found.subject().map(|subject| shorten(subject, LONGEST_LINE)),
+        detail: detail.or_else(|| needs_shape.then(|| finding::shape(message))),
+        summary: found
+            .voices()
+            .find_map(|rule| prose(rule.summary.as_ref()?))
+            .unwrap_or_else(|| shorten(message, 100)),
+        explanation: found.voices().find_map(|rule| prose(rule.why.as_ref()?)).unwrap_or_default(),
+        location,
+        evidence: found
+            .inherited(|rule| &rule.notes)
+            .iter()
+            .filter_map(prose)
+            .chain(observations(failure))
+            .collect(),
+        knock_on,
+        fixes: remedy::fixes(failure, log),
+        wont_help: found.inherited(|rule| &rule.wont_help).iter().filter_map(prose).collect(),
+        command: failed_command(root, transcript),
+        excerpt: excerpt(transcript, root.line, file),
+    }
+}
+
+/// What can be said of any finding, whatever its rule.
+fn observations(failure: &Failure) -> impl Iterator<Item = String> {
+    let subject = failure.root.found.subject();
+    let demangled =
+        subject.and_then(symbols::demangle).map(|name| format!("the symbol is `{}`", shorten(&name, 160)));
+    let mut others: Vec<&str> = failure
+        .alike
+        .iter()
+        .filter_map(|seen| seen.found.subject())
+        .filter(|other| Some(*other) != subject)
+        .collect();
+    others.sort_unstable();
+    others.dedup();
+    let names: Vec<String> =
+        others.iter().take(MOST_ALIKE).map(|name| format!("`{}`", shorten(name, 40))).collect();
+    let more = if others.len() > names.len() {
+        format!(" and {} more", others.len() - names.len())
+    } else {
+        String::new()
+    };
+    demangled
+        .into_iter()
+        .chain((!names.is_empty()).then(|| format!("the same goes for {}{more}", names.join(", "))))
+}
+
+pub(super) fn locate(line: &Line, file: &str) -> Location {
+    Location { file: file.to_owned(), line: line.number, text: shorten(&line.text, LONGEST_LINE) }
+}
+
+pub(super) fn excerpt(transcript: &Transcript, index: usize, file: &str) -> Vec<Location> {
+    let lines = transcript.around(index, EXCERPT.0, EXCERPT.1);
+    lines.into_iter().filter(|line| line.form != Form::Fence).map(|line| locate(line, file)).collect()
+}
+
+/// The echoed command that names the failing file, or else the nearest one, or else what was typed.
+pub(super) fn failed_command(seen: &Seen, transcript: &Transcript) -> Option<String> {
+    let earlier = transcript.before(seen.line).take_while(|line| line.form != Form::Fence);
+    let mut commands: Vec<&Line> = Vec::new();
+    for (distance, line) in earlier.enumerate() {
+        let starts_attempt = matches!(line.form, Form::Prompt | Form::JobStep);
+        if starts_attempt || line.form == Form::Command && distance < COMMAND_REACH {
+            commands.push(line);
+        }
+        if starts_attempt {
+            break;
+        }
+    }
+    let source = seen
+        .found
+        .values
+        .get("user")
+        .or(seen.found.values.get("file"))
+        .and_then(|place| base_name(place).split(':').next());
+    let command = commands
+        .iter()
+        .find(|line| source.is_some_and(|source| line.text.contains(source)))
+        .or(commands.first())?;
+    Some(shorten(command.text.trim_start_matches("##[group]Run ").trim_start_matches("+ "), LONGEST_COMMAND))
+}

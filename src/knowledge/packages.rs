@@ -1,0 +1,81 @@
+//! Which package holds a header, library or tool, on each package manager.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::Table;
+
+static COMMON: Table = table!("packages");
+static DEBIAN: Table = table!("debian-files");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Manager {
+    Apt,
+    Dnf,
+    Pacman,
+    Apk,
+    Brew,
+    Macports,
+    Conda,
+    Nix,
+    Vcpkg,
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct Package {
+    pub(crate) name: String,
+    /// Empty for a package that only Debian's index knows.
+    pub(crate) provides: Vec<String>,
+    #[serde(flatten)]
+    pub(crate) names: BTreeMap<Manager, String>,
+}
+
+/// The package behind a key such as `header:zlib.h`, `lib:z`, `soname:libz.so.1` or `tool:make`.
+pub(crate) fn find(key: &str) -> Option<Package> {
+    common(key).or_else(|| {
+        let name = spellings(key).iter().find_map(|key| DEBIAN.get(key))?;
+        let names = BTreeMap::from([(Manager::Apt, name.to_owned())]);
+        Some(Package { name: name.to_owned(), provides: Vec::new(), names })
+    })
+}
+
+/// Like [`find`], among the packages that builds most often lack.
+pub(crate) fn common(key: &str) -> Option<Package> {
+    spellings(key).iter().find_map(|key| COMMON.row(key))
+}
+
+/// The key itself and, for a header, each folder above it.
+fn spellings(key: &str) -> Vec<String> {
+    let key = key.to_ascii_lowercase().replace('\\', "/");
+    let folders =
+        key.rmatch_indices('/').filter(|_| key.starts_with("header:")).map(|(at, _)| key[..=at].to_owned());
+    std::iter::once(key.clone()).chain(folders).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_header_is_found_by_its_folder() {
+        let package = find("header:openssl/some_new_header.h").unwrap();
+        assert_eq!(package.names[&Manager::Apt], "libssl-dev");
+        assert_eq!(package.names[&Manager::Dnf], "openssl-devel");
+    }
+
+    #[test]
+    fn debians_index_covers_the_rest() {
+        assert_eq!(find("soname:libz.so.1").unwrap().names[&Manager::Apt], "zlib1g");
+        assert!(find("header:config.h").is_none());
+    }
+
+    #[test]
+    fn every_row_parses() {
+        for row in COMMON.values.lines() {
+            serde_json::from_str::<Package>(row).unwrap();
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! buildwhy tells you why a native build, link or load failed, and what to do about it.
+//!
+//! The modules below are in layers: each imports only from those declared before it, which
+//! `tests/layering.rs` holds. `ARCHITECTURE.md` says what each is for.
+
+#[macro_use]
+mod text;
+
+mod finding;
+
+mod schema;
+
+mod input;
+
+mod knowledge;
+
+mod log;
+
+mod rules;
+
+mod diagnose;
+
+mod report;
+
+mod cli;
+
+pub use cli::main;

@@ -1,0 +1,154 @@
+//! Tells the tools' messages from what merely stands among them.
+//!
+//! Quoted source code, echoed commands, the names of passing tests and a reporter's prose all hold
+//! words like "error". They are context for a message, and never a message themselves.
+
+use super::Line;
+use super::peel::Wrapper;
+use crate::text::{base_name, contains_any, starts_with_any};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Form {
+    #[default]
+    Message,
+    Blank,
+    /// Source code, a stack frame or a script that a tool quotes.
+    Quotation,
+    /// A command that a build tool echoed.
+    Command,
+    /// A command that a person typed. What follows is another attempt.
+    Prompt,
+    /// The start of a step of a CI job.
+    JobStep,
+    PassingTest,
+    /// Markdown's mark around a pasted log.
+    Fence,
+    Prose,
+}
+
+pub(super) fn classify(lines: &mut [Line]) {
+    let is_thread = lines.iter().any(|line| is_fence(&line.text));
+    let (mut fenced, mut in_script) = (false, false);
+    for index in 0..lines.len() {
+        let previous = index.checked_sub(1).map_or("", |index| lines[index].text.as_str());
+        let next = lines.get(index + 1).map_or("", |line| line.text.as_str());
+        let line = &lines[index];
+        let text = line.text.as_str();
+
+        fenced ^= text.matches("```").count() % 2 == 1 || text.starts_with("~~~") && is_fence(text);
+        in_script &= !text.starts_with("##[");
+        let set_off =
+            fenced || line.indent > 0 || line.wrapper == Some(Wrapper::Quote) || text.contains("```");
+        let form = if text.is_empty() {
+            Form::Blank
+        } else if is_fence(text) {
+            Form::Fence
+        } else if in_script || is_quotation(text, previous, next) {
+            Form::Quotation
+        } else if starts_with_any(text, &["##[group]Run ", "[Pipeline] sh", "Post job cleanup"]) {
+            Form::JobStep
+        } else if is_prompt(text, previous) {
+            Form::Prompt
+        } else if is_command(text) {
+            Form::Command
+        } else if is_passing_test(text) {
+            Form::PassingTest
+        } else if !set_off && is_prose(text, is_thread) {
+            Form::Prose
+        } else {
+            Form::Message
+        };
+        // GitHub prints a step's script, and its environment, before running it.
+        in_script |= text.starts_with("##[group]Run ")
+            && lines[index..]
+                .iter()
+                .skip(1)
+                .take(400)
+                .find(|line| line.text.starts_with("##["))
+                .is_some_and(|end| end.text == "##[endgroup]");
+
+        let line = &mut lines[index];
+        line.form = form;
+        if form == Form::Message && line.text.contains("```") {
+            line.text = line.text.replace("```", "");
+        }
+    }
+}
+
+fn is_fence(text: &str) -> bool {
+    let language = text.strip_prefix("```").map(|rest| rest.trim_start_matches('`').trim());
+    language.is_some_and(|word| word.chars().all(|c| c.is_ascii_alphanumeric() || "+-".contains(c)))
+        || text == "~~~"
+}
+
+fn is_quotation(text: &str, previous: &str, next: &str) -> bool {
+    let is_marker = |text: &str| text.contains('^') && text.chars().all(|c| "^~ -".contains(c));
+    let gutter = text.trim_start_matches(|c: char| c.is_ascii_digit()).trim_start();
+    let is_frame = |text: &str| text.starts_with("File \"") && text.contains("\", line ");
+    gutter.starts_with('|')
+        || is_marker(text)
+        || is_marker(next) && !contains_any(text, &["error", "Error"])
+        || is_frame(text)
+        || is_frame(previous)
+            && !previous.contains("File \"<")
+            && !contains_any(text, &["Error: ", "Exception: "])
+        || text.starts_with("at ") && text.ends_with(|c: char| c == ')' || c.is_ascii_digit())
+        || text.starts_with("from ") && text.contains(":in ")
+        || starts_with_any(text, &["raise ", "#error ", "#define ", "# error ", "throw "])
+}
+
+fn is_prompt(text: &str, previous: &str) -> bool {
+    if text.starts_with(">>> ") {
+        // lld starts the rest of a message so.
+        return !previous.starts_with(">>> ") && !previous.contains("error: ") && !text.contains(" by ");
+    }
+    starts_with_any(text, &["$ ", "% ", "❯ ", "➜ ", "λ ", "julia> "])
+        || contains_any(&text[..text.floor_char_boundary(120)], &["$ ", "# ", " % ", ":\\"])
+            && pattern!(r"^(?:\([\w./-]+\) )?(?:\[?[\w.-]+@[\w.-]+[^$#%]{0,80}[$#%] |[\w.-]+:\S+ \w+\$ |(?:PS )?[A-Z]:\\[^>:]*> ?\w)")
+                .is_match(text)
+}
+
+fn is_command(text: &str) -> bool {
+    if starts_with_any(text, &["+ ", "++ ", "libtool: compile:", "libtool: link:", "[command]", ": && "]) {
+        return true;
+    }
+    if !contains_any(text, &[" -", "\"-", " /c ", "\"/"])
+        || contains_any(text, &["error: ", "error C", "not found"])
+    {
+        return false;
+    }
+    let text = match text.split_once("] ") {
+        Some((counter, rest)) if text.starts_with('[') && counter.len() < 16 => rest,
+        _ => text.strip_prefix("configure:").and_then(|rest| Some(rest.split_once(": ")?.1)).unwrap_or(text),
+    };
+    let mut words = text.split(' ').filter(|word| !word.contains('=')).map(|word| word.trim_matches('"'));
+    let program = words.next().map(base_name).unwrap_or_default();
+    let family =
+        program.trim_end_matches(".exe").trim_end_matches(|c: char| c.is_ascii_digit() || "-.".contains(c));
+    const PROGRAMS: &[&str] = &[
+        "cc", "c++", "gcc", "g++", "clang", "clang++", "gfortran", "nvcc", "hipcc", "mpicc", "mpicxx", "cl",
+        "link", "ccache", "sccache", "libtool", "rustc", "cd", "sh", "bash", "env", "echo",
+    ];
+    let is_program = PROGRAMS.contains(&family.rsplit('-').next().unwrap_or(family));
+    is_program && words.next().is_some_and(|word| word.contains(['-', '/', '.', '\\']))
+}
+
+fn is_passing_test(text: &str) -> bool {
+    starts_with_any(
+        text,
+        &["PASS", "XFAIL", "SKIP", "ok ", "--- PASS", "=== RUN", "✓", "✔", "[       OK ]", "[ RUN      ]"],
+    ) || text.ends_with("... ok")
+        || text.ends_with(":PASS")
+        || contains_any(text, &["   Passed ", " PASSED"]) && !text.contains("FAILED")
+}
+
+/// People write of themselves; tools seldom do. Around a fenced log, any sentence is a person's.
+fn is_prose(text: &str, is_thread: bool) -> bool {
+    let personal =
+        starts_with_any(text, &["I ", "I'", "Hi", "Hello", "Thanks", "My ", "Same ", "@", "### ", "**Desc"])
+            && !starts_with_any(text, &["Hint", "@rpath"])
+            || contains_any(text, &[" I ", " I'm ", " I've ", " my ", " for me"]);
+    let sentence = text.starts_with(|c: char| c.is_ascii_uppercase()) && text.ends_with(['.', ':', '?', '!']);
+    let labelled = text.split(' ').take(3).any(|word| word.ends_with(':')) && !text.ends_with(':');
+    !labelled && (personal || is_thread && sentence)
+}

@@ -1,0 +1,85 @@
+//! Compilers' diagnostics: a place in a source file, a word for "error", and a message.
+//!
+//! ```text
+//! a.c:3:9: error: …          GCC, Clang, javac, Swift       a.go:3:9: …           Go, Cython
+//! a.c(3,9): error C2065: …   MSVC, nvcc, tsc                A.java:[3,9] …        Maven
+//! a.f90:3:9:  ⏎  Error: …    gfortran, OCaml                error[E0308]: … ⏎ --> a.rs:3:9
+//! A.hs:3:9: error: ⏎ …       GHC                            ptxas a.ptx, line 3; error : …
+//! ```
+
+use super::{Event, Kind, Transcript, unmarked};
+use crate::text::{contains_any, starts_with_any};
+
+pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
+    let text = transcript[index].text.as_str();
+    let (file, message) = if unmarked::level(text).is_some() {
+        place_first(text).or_else(|| place_nearby(transcript, index))?
+    } else {
+        without_level(text)?
+    };
+    // GHC starts its message on the next line.
+    let is_empty = message.is_empty() || message.starts_with("[GHC-");
+    let message = transcript.after(index).next().filter(|_| is_empty).map_or(message, |next| &next.text);
+    Some(
+        Event::new(Kind::CompileError, message)
+            .with("file", Some(file))
+            .with("user", user(transcript, index)),
+    )
+}
+
+fn place_first(text: &str) -> Option<(&str, &str)> {
+    let found = pattern!(concat!(
+        r"(?<file>(?:[A-Za-z]:[/\\][^:(]*(?:\(x86\))?)?[^\s:(]*\.[\w+]+|<[a-z -]+>|\{standard input\}|[^\s:]*/[\w-]+)",
+        r"(?::\d+(?::\d+(?:-\d+)?)?|\(\d+(?:,\d+)*\) ?|, line \d+|:\([\d,()-]+)(?::|;| -) ",
+        r"[^:'`]{0,24}?(?i:error|fehler|erreur|erro|ошибка|错误|エラー|błąd)[^:]{0,24}: ?(?<message>.*)"
+    ))
+    .captures(text)?;
+    Some((found.name("file")?, found.name("message")?))
+}
+
+/// rustc names the place after the message; gfortran and OCaml name it before the quoted source.
+fn place_nearby(transcript: &Transcript, index: usize) -> Option<(&str, &str)> {
+    let text = &transcript[index].text;
+    let (_, message) =
+        text.split_once(": ").filter(|_| starts_with_any(text, &["error", "Error", "Fatal Error"]))?;
+    let file = if text.starts_with("error") {
+        transcript.after(index).next()?.text.strip_prefix("--> ")?.split(':').next()?
+    } else {
+        let place = pattern!(
+            r#"^(\S+\.(?i:f|for|f\d\d)):\d+[:.][\d-]+:$|^File "([^"]+)", lines? [\d-]+, characters"#
+        );
+        let above = transcript.before(index).take(10).find_map(|line| place.extract(&line.text));
+        above.or_else(|| text.contains("(1)").then_some(""))?
+    };
+    Some((file, message))
+}
+
+fn without_level(text: &str) -> Option<(&str, &str)> {
+    if !contains_any(text, &[".go:", ".pyx:", ".pxd:", ".java:[", ".kt:"]) {
+        return None;
+    }
+    let found =
+        pattern!(r"^(?:e: )?(?<file>\S+\.(?:go|pyx|pxd|java|kt)):(?:\d+:\d+:?|\[\d+,\d+\]) (?<message>.+)")
+            .captures(text)?;
+    Some((found.name("file")?, found.name("message")?))
+}
+
+/// The code that led the compiler into a header: the end of an instantiation or include chain.
+fn user(transcript: &Transcript, index: usize) -> Option<&str> {
+    let is_chain = |text: &str| contains_any(text, &["required ", "In ", "from ", "|"]);
+    let chain =
+        transcript.before(index).take(24).map(|line| line.text.as_str()).take_while(|text| is_chain(text));
+    let chain: Vec<&str> = chain.collect();
+    let instantiated = chain
+        .iter()
+        .find_map(|text| Some(text.strip_suffix("required from here")?.trim_end().trim_end_matches(':')));
+    instantiated.or_else(|| {
+        let places = chain
+            .iter()
+            .filter_map(|text| text.rsplit_once("from "))
+            .map(|(_, place)| place.trim_end_matches([':', ',']));
+        places
+            .into_iter()
+            .find(|place| contains_any(place, &[".c:", ".cc:", ".cpp:", ".cxx:", ".cu:", ".m:", ".mm:"]))
+    })
+}

@@ -1,0 +1,50 @@
+//! The programs that configure a build: CMake, Meson and Autoconf's scripts.
+
+use super::{Event, Kind, Transcript};
+use crate::text::{contains_any, starts_with_any};
+
+pub(super) fn progress(text: &str) -> Option<Event> {
+    const PASSED: &[&str] =
+        &["-- Configuring done", "-- Generating done", "config.status: creating", "creating Makefile"];
+    let kind = if text.starts_with("configure:") && text.contains(": checking ") {
+        Kind::Probe
+    } else if starts_with_any(text, PASSED) || text.starts_with("checking ") && text.ends_with("... yes") {
+        Kind::Progress
+    } else {
+        return None;
+    };
+    Some(Event { kind, fields: Vec::new() })
+}
+
+pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
+    let text = transcript[index].text.as_str();
+    if text.contains("configure") && text.contains(": error: ") {
+        return Some(Event::new(
+            Kind::ConfigureError,
+            pattern!(r"configure(?::\d+)?: error: +(?:\*+ *)?(.*)").extract(text)?,
+        ));
+    }
+    if text.contains("meson") && text.contains(": ERROR: ") {
+        let (place, message) = text.split_once(": ERROR: ")?;
+        return Some(Event::new(Kind::MesonError, message).with("file", place.split(':').next()));
+    }
+    cmake(transcript, index)
+}
+
+/// The event is the block's first paragraph, since its heading only says where.
+fn cmake(transcript: &Transcript, index: usize) -> Option<Event> {
+    let is_heading =
+        |text: &str| text.starts_with("CMake Error") && text.ends_with(':') && !text.contains(": ");
+    let text = transcript[index].text.as_str();
+    if is_heading(text) {
+        let is_last = transcript.after(index).next().is_none();
+        return Some(Event::new(if is_last { Kind::CmakeError } else { Kind::Remark }, text));
+    }
+    if let Some(message) = text.strip_prefix("CMake Error: ") {
+        return Some(Event::new(Kind::CmakeError, message));
+    }
+    let heading = transcript.before(index).next().filter(|line| is_heading(&line.text))?;
+    let file = pattern!(r"^CMake Error (?:at|in) (.+?)(?::\d+|:$)").extract(&heading.text);
+    let own_file = file.filter(|file| !contains_any(file, &["/Modules/"]));
+    Some(Event::new(Kind::CmakeError, text).with("file", own_file))
+}

@@ -1,0 +1,33 @@
+//! Uncaught exceptions and panics: Python's tracebacks, and the like of Java, Node, Ruby and Rust.
+
+use super::{Event, Kind, Transcript};
+use crate::text::contains_any;
+
+pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
+    let text = transcript[index].text.as_str();
+    if text.contains("panicked at ") {
+        // Since Rust 1.73 the message is on the next line.
+        let is_heading = text.ends_with(':') && transcript.after(index).next().is_some();
+        return Some(Event::new(if is_heading { Kind::Remark } else { Kind::Exception }, text));
+    }
+    if transcript
+        .before(index)
+        .next()
+        .is_some_and(|line| line.text.ends_with(':') && line.text.contains("panicked at "))
+    {
+        return Some(Event::new(Kind::Exception, text));
+    }
+    if !contains_any(text, &["Error", "Exception", "Exit", "NotFound"]) {
+        return None;
+    }
+    let raised = pattern!(concat!(
+        r#"^(?:Caused by: |Exception in thread "[^"]*" |Uncaught )?((?:[\w.:]*\w(?:Error|Exception|NotFound)|Exception|SystemExit)"#,
+        r"(?: \[\w+\])?(?::.*|$))|\.rb:\d+:in [^:]*(?:::[^:]*)*: (.* \([\w:]+(?:Error|Exception)\))$"
+    ));
+    let message = raised.extract(text)?;
+    let frame = transcript
+        .before(index)
+        .take(6)
+        .find_map(|line| line.text.strip_prefix("File \"")?.split('"').next());
+    Some(Event::new(Kind::Exception, message).with("file", frame))
+}

@@ -1,0 +1,88 @@
+//! Linkers: GNU ld, gold, lld, mold, both of Apple's, link.exe and nvlink.
+//!
+//! Each words its lists of symbols differently. Every symbol becomes an event of its own, with
+//! the file that wanted or defined it.
+
+use super::{Event, Kind, Transcript};
+use crate::text::{base_name, contains_any, contains_word};
+
+const UNDEFINED: &[&str] = &[
+    "undefined reference",
+    "undefined symbol",
+    "undefined hidden symbol",
+    "unresolved external",
+    "\", referenced from",
+    "LNK2001",
+    "LNK2019",
+    "undefined!",
+    "Nicht definierter Verweis",
+    "référence indéfinie",
+    "未定义的引用",
+    "referencia a",
+    "riferimento non definito",
+    "неопределённая ссылка",
+    "定義されていない参照",
+];
+const DUPLICATE: &[&str] = &["multiple definition", "duplicate symbol", "LNK2005"];
+
+pub(super) fn is_about_symbol(text: &str) -> bool {
+    UNDEFINED.iter().chain(DUPLICATE).any(|words| contains_word(text, words))
+}
+
+pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
+    let text = transcript[index].text.as_str();
+    let has = |list: &[&str]| list.iter().any(|words| contains_word(text, words));
+    let next = || transcript.after(index).next().map_or("", |line| line.text.as_str());
+    let (kind, symbol) = if has(UNDEFINED) {
+        (Kind::UndefinedSymbol, undefined(text))
+    } else if has(DUPLICATE) {
+        (Kind::DuplicateSymbol, duplicate(text))
+    } else {
+        return other(text);
+    };
+    let Some(symbol) = symbol else { return other(text) };
+    let object = pattern!(r"([\w.+-]+\.(?:a|so[.\d]*|lib|rlib|dylib|obj|o))\b");
+    let above = || transcript.before(index).next().filter(|line| contains_word(&line.text, "in function"));
+    let file = object.extract(text).or_else(|| object.extract(above().map_or_else(next, |line| &line.text)));
+    Some(Event::new(kind, text).with("subject", Some(symbol)).with("file", file))
+}
+
+fn undefined(text: &str) -> Option<&str> {
+    if contains_any(text, &["LNK20", "unresolved external"]) {
+        // Translations keep the code, and the symbol is the first quoted or C-like name after it.
+        return pattern!(r#"external symbol "([^"]+)"|external symbol (\S+)|LNK20\d\d[^"]*"+([^"]+)"|LNK20\d\d.*? (\w*_\w+)"#).extract(text);
+    }
+    // A loader says `lib.so: undefined symbol: name` too, without a linker's `error:`.
+    pattern!(concat!(
+        r#"^"(.+)", referenced from|(?i:undefined reference)(?: to|:) (?:symbol )?[`'"]?(.+?)(?:['"]|$| \()"#,
+        r#"|(?:(?:ld|mold|lld-link|ld\.\w+|lld)(?:\.exe|-\d+)?: error|^error): undefined (?:hidden )?symbol: (?:\S+\.o: )?(.+)"#,
+        r#"|^Undefined symbol: (.+)|"(\w+)" \[.*\] undefined!|\): [^`']*[`'] ?([^']+?) ?'"#
+    ))
+    .extract(text)
+}
+
+fn duplicate(text: &str) -> Option<&str> {
+    pattern!(concat!(
+        r#"(?i:multiple definition) of [`']([^']+)'|duplicate symbol '?([^\s':]+|[^']+)'? in"#,
+        r#"|duplicate symbol: (?:\S+: \S+: )?(.+)|LNK2005:?\s+(?:"([^"]+)"|(\S+))"#
+    ))
+    .extract(text)
+}
+
+/// Any other line that a linker signs.
+fn other(text: &str) -> Option<Event> {
+    if text.contains("LNK") {
+        return Some(Event::new(Kind::LinkerError, pattern!(r"(?i:error)\s+(LNK\d{4}.*)").extract(text)?));
+    }
+    let (program, message) = text.split_once(": ")?;
+    let program = base_name(program).trim_end_matches(".exe");
+    let family = program.split('.').next()?;
+    let is_linker = ["ld", "ld64", "lld", "mold", "lld-link"].contains(&family) && !program.contains(".so")
+        || family.ends_with("-ld")
+        || family.ends_with("-lld");
+    let is_aside =
+        message.ends_with(':') || contains_any(message, &["in function", "first defined here", "NOTE:"]);
+    (is_linker && !is_aside).then(|| {
+        Event::new(Kind::LinkerError, message.trim_start_matches("error: ").trim_start_matches("fatal: "))
+    })
+}

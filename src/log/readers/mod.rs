@@ -1,0 +1,116 @@
+//! One small reader for each tool's grammar.
+//!
+//! A reader knows the shape of a tool's messages, not their wording. So a message that no rule
+//! knows is still located, attributed to its tool and given its fields.
+
+mod compiler;
+mod driver;
+mod exception;
+mod linker;
+mod loader;
+mod unmarked;
+
+use super::Transcript;
+use crate::text::contains_word;
+
+/// One of these is in every line that a reader takes for an error, or in a line next to it.
+pub(super) const LITERALS: &[&str] = &[
+    "error",
+    "fatal",
+    "fail",
+    "fehler",
+    "erreur",
+    "errore",
+    "ошибка",
+    "错误",
+    "エラー",
+    "exception",
+    "undefined ",
+    "unresolved ",
+    "duplicate symbol",
+    "multiple definition",
+    "panicked",
+    "cannot ",
+    "could not ",
+    "unable to ",
+    "ld: ",
+    "dyld",
+    "dlopen",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Level {
+    Error,
+    /// A warning, note or hint.
+    Warning,
+}
+
+/// The shape of a line. Its name is the id of the rule that speaks for it when no other does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum Kind {
+    CompileError,
+    UndefinedSymbol,
+    DuplicateSymbol,
+    LinkerError,
+    LoaderError,
+    CmakeError,
+    MesonError,
+    ConfigureError,
+    Exception,
+    /// A line of no known tool that calls itself an error.
+    ErrorLine,
+    /// A line of no known tool whose words tell of trouble.
+    Complaint,
+    /// A warning or note, of any tool.
+    Remark,
+    /// A configuration step moved on, so it survived what came just before.
+    Progress,
+    /// `config.log` starts another check, so the previous one was allowed to fail.
+    Probe,
+}
+
+#[derive(Debug)]
+pub(crate) struct Event {
+    pub(crate) kind: Kind,
+    /// By name: `message`, and where known `subject`, `file` and `user`.
+    pub(crate) fields: Vec<(&'static str, String)>,
+}
+
+impl Event {
+    fn new(kind: Kind, message: &str) -> Self {
+        Self { kind, fields: vec![("message", message.trim().to_owned())] }
+    }
+
+    fn with(mut self, name: &'static str, value: Option<&str>) -> Self {
+        self.fields.extend(
+            value.map(str::trim).filter(|value| !value.is_empty()).map(|value| (name, value.to_owned())),
+        );
+        self
+    }
+}
+
+pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
+    let line = &transcript[index];
+    if let Some(progress) = driver::progress(&line.text) {
+        return Some(progress);
+    }
+    if unmarked::level(&line.text).or(line.level) == Some(Level::Warning) {
+        return Some(Event::new(Kind::Remark, &line.text));
+    }
+    const READERS: &[fn(&Transcript, usize) -> Option<Event>] =
+        &[linker::read, driver::read, compiler::read, loader::read, exception::read, unmarked::read];
+    READERS.iter().find_map(|read| read(transcript, index))
+}
+
+/// Whether a peeled line that holds one of [`LITERALS`] is worth a closer look later.
+pub(super) fn reports_trouble(text: &str, level: Option<Level>) -> bool {
+    match unmarked::level(text).or(level) {
+        Some(level) => level == Level::Error,
+        None => linker::is_about_symbol(text) || unmarked::complains(text),
+    }
+}
+
+pub(super) fn may_report_trouble(raw: &str) -> bool {
+    LITERALS.iter().any(|literal| contains_word(raw, literal))
+}

@@ -1,0 +1,89 @@
+//! Lines of no known tool, judged by what they call themselves and by their words.
+
+use super::{Event, Kind, Level, Transcript};
+use crate::text::{contains_word, starts_with_any};
+
+const ERRORS: &[&str] =
+    &["error", "fatal", "fehler", "erreur", "errore", "erro", "ошибка", "错误", "エラー", "błąd"];
+const WARNINGS: &[&str] =
+    &["warning", "warn", "note", "hint", "help", "remark", "warnung", "avertissement", "警告"];
+
+/// The first label in a line: a word such as `error` before a colon, perhaps with a code between.
+pub(super) fn level(text: &str) -> Option<Level> {
+    if starts_with_any(text, &["E: ", "ERROR ", "error ", "Error in ", "Error\t", "FATAL ", "gyp ERR! "]) {
+        return Some(Level::Error);
+    }
+    if starts_with_any(text, &["W: ", "WARNING ", "WARN ", "warning ", "Warning in ", "gyp WARN "]) {
+        return Some(Level::Warning);
+    }
+    let ends_with_label = |text: &str, labels: &[&str]| {
+        labels.iter().any(|label| {
+            let Some(start) = text.len().checked_sub(label.len()) else { return false };
+            // `TypeError` and `UserWarning` are labels; `-Werror` and `on_error` are not.
+            text.as_bytes()[start..].eq_ignore_ascii_case(label.as_bytes())
+                && (start == 0
+                    || b" \t:[(!*>".contains(&text.as_bytes()[start - 1])
+                    || text[start..].starts_with(['E', 'W']))
+        })
+    };
+    memchr::memchr_iter(b':', text.as_bytes()).take(12).find_map(|colon| {
+        if text[colon + 1..].starts_with(':') || text[..colon].ends_with(':') {
+            return None;
+        }
+        let before = without_code(text[..colon].trim_end());
+        let is_error = ends_with_label(before, ERRORS).then_some(Level::Error);
+        is_error.or_else(|| ends_with_label(before, WARNINGS).then_some(Level::Warning))
+    })
+}
+
+/// Drops the `C2065`, `#20-D` or `[E0308]` at the end of a label.
+fn without_code(label: &str) -> &str {
+    match label.rfind([' ', '[']) {
+        Some(at) if label[at..].contains(|c: char| c.is_ascii_digit()) && label.len() - at <= 11 => {
+            &label[..at]
+        }
+        _ => label,
+    }
+}
+
+pub(super) fn complains(text: &str) -> bool {
+    const WORDS: &[&str] =
+        &["fail", "cannot ", "can't ", "could not ", "couldn't ", "unable to ", "not found", "exception"];
+    !starts_with_any(text, &["-- ", "checking ", "Checking ", "configure:"])
+        && WORDS.iter().any(|word| contains_word(text, word))
+}
+
+pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
+    let line = &transcript[index];
+    let kind = match level(&line.text).or(line.level) {
+        Some(_) => Kind::ErrorLine,
+        None if complains(&line.text) => Kind::Complaint,
+        None => return None,
+    };
+    Some(Event::new(
+        kind,
+        pattern!(r"^(?i:(?:fatal )?error|fatal|E): (.+)").extract(&line.text).unwrap_or(&line.text),
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_label_decides() {
+        assert_eq!(level("a.c:1:2: warning: error: is a label"), Some(Level::Warning));
+        assert_eq!(level("a.cpp(3): error C2065: 'x'"), Some(Level::Error));
+        assert_eq!(level("nvcc fatal   : no input"), Some(Level::Error));
+        assert_eq!(level("x.py:3: UserWarning: failed"), Some(Level::Warning));
+    }
+
+    #[test]
+    fn names_and_flags_are_no_labels() {
+        for text in
+            ["supports -Werror: YES", "on_error: continue", "Compiling std::error::Error", "CC error.o"]
+        {
+            assert_eq!(level(text), None, "{text}");
+        }
+    }
+}

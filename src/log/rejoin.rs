@@ -1,0 +1,109 @@
+//! Puts back together the messages that a terminal or CMake broke into lines.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use super::{Level, Line};
+use crate::text::starts_with_any;
+
+const TERMINAL_WIDTHS: RangeInclusive<usize> = 60..=240;
+/// Widths so usual that one full line is evidence. Windows consoles leave the last column empty.
+const USUAL_WIDTHS: &[usize] = &[79, 80, 100, 119, 120, 132];
+/// CMake fills the paragraphs of a message to this width, after their indentation.
+const CMAKE_WIDTH: usize = 75;
+const LONGEST_JOINED: usize = 16 << 10;
+
+pub(super) fn rejoin(mut lines: Vec<Line>) -> Vec<Line> {
+    if let Some(width) = terminal_width(&lines) {
+        lines = unwrap_terminal(lines, width);
+    }
+    unwrap_cmake(lines)
+}
+
+/// The width at which lines pile up, with hardly any beyond it. Those few would be a thread's prose.
+fn terminal_width(lines: &[Line]) -> Option<usize> {
+    let mut endings: BTreeMap<usize, Vec<&str>> = BTreeMap::new();
+    for line in lines.iter().filter(|line| line.width >= *TERMINAL_WIDTHS.start()) {
+        let ending = &line.text[line.text.floor_char_boundary(line.text.len().saturating_sub(6))..];
+        endings.entry(line.width).or_default().push(ending);
+    }
+    let mut longer = 0;
+    for (width, mut endings) in endings.into_iter().rev() {
+        let count = endings.len();
+        // One message, repeated, has one width without any help from a terminal.
+        endings.sort_unstable();
+        endings.dedup();
+        let enough =
+            if USUAL_WIDTHS.contains(&width) { count > longer } else { endings.len() >= 2 + 2 * longer };
+        if enough && TERMINAL_WIDTHS.contains(&width) {
+            return Some(width);
+        }
+        longer += count;
+    }
+    None
+}
+
+fn unwrap_terminal(lines: Vec<Line>, width: usize) -> Vec<Line> {
+    const FRESH: &[&str] =
+        &["make: ", "make[", "collect2", "ninja: ", "clang: ", "/usr/bin/ld: ", "Traceback", "```"];
+    let mut joined: Vec<Line> = Vec::with_capacity(lines.len());
+    for line in lines {
+        match joined.last_mut() {
+            Some(last)
+                if last.width == width
+                    && can_join(last, &line)
+                    && !starts_with_any(&line.text, FRESH)
+                    && line.text.get(..12).is_none_or(|start| !last.text.starts_with(start)) =>
+            {
+                // A quoted or indented paste indents the continuation too.
+                let spaced = last.padded || line.indent != last.indent && line.indent % 2 == 1;
+                join(last, line, if spaced { " " } else { "" });
+            }
+            _ => joined.push(line),
+        }
+    }
+    joined
+}
+
+/// Refills the paragraphs of `CMake Error` and `CMake Warning` blocks, and marks a warning's lines.
+fn unwrap_cmake(lines: Vec<Line>) -> Vec<Line> {
+    let mut joined: Vec<Line> = Vec::with_capacity(lines.len());
+    // The block's indentation and level, and the length of its latest piece of a paragraph.
+    let mut block: Option<(usize, Option<Level>)> = None;
+    let mut piece = 0;
+    for mut line in lines {
+        let length = line.text.len();
+        if starts_with_any(&line.text, &["CMake Error", "CMake Warning", "CMake Deprecation Warning"]) {
+            block = Some((line.indent, (!line.text.starts_with("CMake Error")).then_some(Level::Warning)));
+        } else if length > 0 && block.is_some_and(|(indent, _)| line.indent <= indent) {
+            block = None;
+        } else if let (Some((indent, level)), Some(last)) = (block, joined.last_mut()) {
+            line.level = level;
+            let first_word = line.text.find(' ').unwrap_or(length);
+            let filled = last.indent == indent + 2
+                && line.indent == last.indent
+                && piece + first_word + 2 > CMAKE_WIDTH;
+            if filled && can_join(last, &line) {
+                join(last, line, " ");
+                piece = length;
+                continue;
+            }
+        }
+        piece = length;
+        joined.push(line);
+    }
+    joined
+}
+
+fn can_join(last: &Line, next: &Line) -> bool {
+    let has_text = !last.text.is_empty() && !next.text.is_empty();
+    has_text && !next.after_gap && last.shares_stream(next) && last.text.len() < LONGEST_JOINED
+}
+
+fn join(last: &mut Line, next: Line, separator: &str) {
+    last.text.push_str(separator);
+    last.joins.push((last.text.len(), next.number));
+    last.text.push_str(&next.text);
+    last.width = next.width;
+    last.padded = next.padded;
+}

@@ -1,0 +1,107 @@
+//! Keeps the pages of a log that could explain it, within a fixed budget.
+//!
+//! A page stays if it is among the first or the last, or lies beside a marked line: one that reports
+//! trouble or that a watcher confirms. Of many lines that differ only in their numbers, the first and
+//! the last are enough: the first may be the cause, and the last the one that was not survived.
+
+use std::collections::HashMap;
+use std::hash::Hasher;
+use std::io::Read;
+
+use super::literals::Literals;
+use super::pages::{Page, Pages};
+use super::{Coverage, Watch, peel, readers};
+
+/// Bytes of pages to keep. Twice as much may gather between two thinnings.
+const BUDGET: usize = 3 << 20;
+/// Pages kept at each end of the log, whatever they hold.
+const ENDS: usize = 8;
+/// Pages after which the faster search pays for itself.
+const LONG_LOG: usize = 128;
+
+struct Kept {
+    index: usize,
+    page: Page,
+    marks: Vec<u64>,
+}
+
+pub(super) fn sift(text: impl Read, literals: &Literals, watch: &dyn Watch) -> (Vec<Page>, Coverage) {
+    let mut pages = Pages::new(text);
+    let mut kept = Vec::new();
+    let mut bytes = 0;
+    let mut overflowed = false;
+    for (index, page) in pages.by_ref().enumerate() {
+        if index == LONG_LOG {
+            literals.prepare_for_more();
+        }
+        bytes += page.text.len();
+        kept.push(Kept { index, marks: marks(&page.text, literals, watch), page });
+        if bytes > 2 * BUDGET {
+            overflowed |= thin(&mut kept);
+            bytes = size(&kept);
+        }
+    }
+    overflowed |= thin(&mut kept);
+    (kept.into_iter().map(|kept| kept.page).collect(), Coverage { overflowed, ..pages.coverage })
+}
+
+/// The shapes of the marked lines in a page.
+fn marks(page: &[u8], literals: &Literals, watch: &dyn Watch) -> Vec<u64> {
+    let mut marks = Vec::new();
+    let mut hits = literals.hits(page).peekable();
+    while let Some(first) = hits.peek() {
+        let start = memchr::memrchr2(b'\n', b'\r', &page[..first.end - 1]).map_or(0, |at| at + 1);
+        let end = memchr::memchr2(b'\n', b'\r', &page[first.end..]).map_or(page.len(), |at| first.end + at);
+        let line = String::from_utf8_lossy(&page[start..end]);
+        let line = peel::normalise(&line);
+        let peeled = peel::peel(&line);
+        let text = peeled.text.trim();
+
+        let (mut marked, mut readers_asked) = (false, false);
+        while let Some(hit) = hits.next_if(|hit| hit.end <= end) {
+            marked = marked
+                || match hit.watched {
+                    Some(literal) => watch.confirms(literal, text),
+                    None => {
+                        !std::mem::replace(&mut readers_asked, true)
+                            && readers::reports_trouble(text, peeled.level)
+                    }
+                };
+        }
+        if marked {
+            let mut shape = fnv::FnvHasher::default();
+            text.bytes().filter(|byte| !byte.is_ascii_digit()).for_each(|byte| shape.write_u8(byte));
+            marks.push(shape.finish());
+        }
+    }
+    marks
+}
+
+fn size(kept: &[Kept]) -> usize {
+    kept.iter().map(|kept| kept.page.text.len()).sum()
+}
+
+/// Drops the pages that add nothing. Returns whether pages that did add something had to go too.
+fn thin(kept: &mut Vec<Kept>) -> bool {
+    let mut spans: HashMap<u64, [usize; 2]> = HashMap::new();
+    for Kept { index, marks, .. } in kept.iter() {
+        for &mark in marks {
+            spans.entry(mark).or_insert([*index; 2])[1] = *index;
+        }
+    }
+    let mut wanted: Vec<usize> = spans.into_values().flatten().collect();
+    wanted.sort_unstable();
+    let last = kept.last().map_or(0, |kept| kept.index);
+    kept.retain(|&Kept { index, .. }| {
+        let nearest = wanted.get(wanted.partition_point(|&page| page + 1 < index));
+        index < ENDS || index + ENDS > last || nearest.is_some_and(|&page| page <= index + 1)
+    });
+
+    let total = size(kept);
+    let mut offset = 0;
+    kept.retain(|kept| {
+        offset += kept.page.text.len();
+        offset <= BUDGET / 2 || total - offset < BUDGET / 2
+    });
+    size(kept) < total
+}

@@ -1,0 +1,5 @@
+//! The `buildwhy` program.
+
+fn main() -> std::process::ExitCode {
+    buildwhy::main()
+}

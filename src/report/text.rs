@@ -1,0 +1,94 @@
+//! Text in rustc's manner: the first finding in full, the others in brief, all within a screen.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use super::printable;
+use crate::finding::{Certainty, Finding, Fix, Report, Severity};
+use crate::text::{base_name, shorten};
+
+const WIDTH: usize = 100;
+/// Room for the gutter and the `= help: ` in front of a paragraph.
+const PARAGRAPH: usize = WIDTH - 14;
+const MOST_FIXES: usize = 4;
+const MOST_BRIEFS: usize = 3;
+
+/// With colour codes, for the writer to strip where they are unwanted.
+pub(crate) fn text(report: &Report) -> String {
+    let mut parts = Vec::new();
+    for log in &report.logs {
+        let mut findings = report.findings.iter().filter(|finding| finding.location.file == log.file);
+        parts.push(match findings.next() {
+            Some(first) => render(first, true),
+            None => printable(&format!("no failure found in {} ({} lines)", log.file, log.lines)),
+        });
+        parts.extend(findings.by_ref().take(MOST_BRIEFS).map(|finding| render(finding, false)));
+        let more = Some(findings.count())
+            .filter(|more| *more > 0)
+            .map(|more| format!("{more} more; `--format json` lists them"));
+        let notes: Vec<String> =
+            more.iter().chain(&log.notes).map(|note| printable(&format!("note: {note}"))).collect();
+        if !notes.is_empty() {
+            parts.push(notes.join("\n"));
+        }
+    }
+    parts.join("\n\n") + "\n"
+}
+
+fn render(finding: &Finding, in_full: bool) -> String {
+    let level = if finding.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+    let hedge = if finding.certainty == Certainty::Possible { " (a guess)" } else { "" };
+    let title =
+        level.primary_title(printable(&format!("{}{hedge}", finding.summary))).id(finding.cause.to_string());
+
+    let line = printable(&finding.location.text);
+    let subject = [&finding.detail, &finding.subject]
+        .into_iter()
+        .flatten()
+        .flat_map(|name| [name.as_str(), base_name(name)]);
+    let marked = subject.into_iter().find_map(|name| line.find(name).map(|start| start..start + name.len()));
+    let snippet = Snippet::source(line.as_str())
+        .line_start(usize::try_from(finding.location.line).unwrap_or(1))
+        .path(printable(&finding.location.file))
+        .annotation(AnnotationKind::Primary.span(marked.unwrap_or(0..line.len())));
+
+    let mut group = Group::with_title(title).element(snippet);
+    let mut say = |level: Level<'static>, text: String| group = group.clone().element(level.message(text));
+    if in_full {
+        let notes =
+            [&finding.explanation].into_iter().chain(&finding.evidence).filter(|note| !note.is_empty());
+        notes.for_each(|note| say(Level::NOTE, fill(note)));
+        if let Some(effect) = finding.knock_on.first() {
+            say(
+                Level::NOTE,
+                printable(&shorten(
+                    &format!("line {} follows from this: {}", effect.line, effect.text),
+                    PARAGRAPH,
+                )),
+            );
+        }
+    }
+    finding
+        .fixes
+        .iter()
+        .take(if in_full { MOST_FIXES } else { 1 })
+        .for_each(|fix| say(Level::HELP, help(fix)));
+    for tempting in finding.wont_help.iter().filter(|_| in_full) {
+        say(Level::NOTE, fill(&format!("will not help: {tempting}")));
+    }
+    Renderer::styled().term_width(WIDTH).render(&[group])
+}
+
+/// The command stands alone and unbroken, to be copied.
+fn help(fix: &Fix) -> String {
+    match &fix.command {
+        Some(command) => format!("{}\n    {}", fill(&fix.summary), printable(command)),
+        None => fill(&fix.summary),
+    }
+}
+
+fn fill(text: &str) -> String {
+    let whole_words = textwrap::Options::new(PARAGRAPH)
+        .break_words(false)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::fill(&printable(text), whole_words)
+}

@@ -1,0 +1,226 @@
+//! Finds the rule that speaks for a line: the best root, then its refinements as far as they hold.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+
+use super::rule::LazyPattern;
+use super::{Entry, Role, Rule, RuleSet, Values};
+use crate::finding::Cause;
+use crate::log::{Candidate, Kind, Log};
+use crate::text::{base_name, contains_word};
+
+/// Lines after its own into which a `pattern` may run.
+const PATTERN_REACH: usize = 5;
+/// Lines on each side in which `near` and `unless_near` look.
+const NEAR_REACH: usize = 15;
+
+#[derive(Clone)]
+pub(crate) struct Match<'r> {
+    /// From the root to the most specific rule.
+    lineage: Vec<&'r Rule>,
+    pub(crate) values: Values,
+    /// Where in its line the message starts.
+    pub(crate) offset: usize,
+}
+
+impl<'r> Match<'r> {
+    pub(crate) fn rule(&self) -> &'r Rule {
+        self.lineage[self.lineage.len() - 1]
+    }
+
+    pub(crate) fn is(&self, id: &str) -> bool {
+        self.lineage.iter().any(|rule| rule.id == id)
+    }
+
+    pub(crate) fn is_refined(&self) -> bool {
+        self.lineage.len() > 1
+    }
+
+    pub(crate) fn role(&self) -> Role {
+        self.lineage.iter().rev().find_map(|rule| rule.role).unwrap_or_default()
+    }
+
+    pub(crate) fn cause(&self) -> Cause {
+        self.lineage.iter().rev().find_map(|rule| rule.cause).unwrap_or(Cause::Unknown)
+    }
+
+    /// Where no rule names one, a faulty source file or script is itself the thing at fault.
+    pub(crate) fn subject(&self) -> Option<&str> {
+        let is_own_fault = matches!(self.cause(), Cause::SourceError | Cause::ScriptError);
+        self.values.get("subject").or_else(|| self.values.get("file").filter(|_| is_own_fault).map(base_name))
+    }
+
+    /// The rules that say something of the match, most specific first. A refinement that names
+    /// its own cause starts afresh.
+    pub(crate) fn voices(&self) -> impl Iterator<Item = &'r Rule> {
+        let start = self.lineage.iter().rposition(|rule| rule.cause.is_some()).unwrap_or(0);
+        self.lineage[start..].iter().rev().copied()
+    }
+
+    /// The most specific of these lists that is not empty.
+    pub(crate) fn inherited<T>(&self, list: impl Fn(&'r Rule) -> &'r Vec<T>) -> &'r [T] {
+        self.voices().map(list).find(|list| !list.is_empty()).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// Matches rules against the lines of one log.
+pub(crate) struct Matcher<'r, 'l> {
+    rules: &'r RuleSet,
+    log: &'l Log,
+    whole: OnceCell<String>,
+    /// What each rule's `anywhere` captured, since it is the same for every line.
+    anywhere: RefCell<HashMap<&'r str, Option<Vec<(&'r str, String)>>>>,
+}
+
+/// A line, with the passages that rules look at, each made when first needed.
+struct Site {
+    line: usize,
+    onwards: OnceCell<String>,
+    near: OnceCell<String>,
+}
+
+impl<'r, 'l> Matcher<'r, 'l> {
+    pub(crate) fn new(rules: &'r RuleSet, log: &'l Log) -> Self {
+        Self { rules, log, whole: OnceCell::new(), anywhere: RefCell::default() }
+    }
+
+    /// The rule that speaks for a line, and the role of a summary or verdict that the line also is.
+    pub(crate) fn best(&self, candidate: &Candidate) -> (Option<Match<'r>>, Option<Role>) {
+        let site = Site { line: candidate.line, onwards: OnceCell::new(), near: OnceCell::new() };
+        let text = &self.log.transcript[site.line].text;
+        let mut start = Match { lineage: Vec::new(), values: Values::default(), offset: 0 };
+        start.values.set("message", text);
+        for (name, value) in candidate.event.iter().flat_map(|event| &event.fields) {
+            start.values.set(name, value);
+        }
+
+        // A reader's subject belongs to the reader's own view of the line.
+        let mut rootless = start.clone();
+        rootless.values.clear("subject");
+        let mut roots: Vec<(&Entry, &str)> =
+            candidate.literals.iter().map(|&literal| self.rules.owner(literal)).collect();
+        roots.retain(|(_, literal)| contains_word(text, literal));
+        roots.sort_by_key(|(entry, literal)| (entry.line.is_none(), std::cmp::Reverse(literal.len())));
+        let mut matches: Vec<(&Entry, Match)> = Vec::new();
+        for (position, (entry, _)) in roots.iter().enumerate() {
+            if roots[..position].iter().all(|(earlier, _)| earlier.id != entry.id) {
+                matches.extend(self.apply(entry.rule(), &rootless, &site).map(|found| (*entry, found)));
+            }
+        }
+        let roles = || matches.iter().map(|(_, found)| found.role());
+        let ending = [Role::Verdict, Role::Summary, Role::Heading]
+            .into_iter()
+            .find(|role| roles().any(|found| found == *role));
+
+        let kind = candidate.event.as_ref().map(|event| event.kind);
+        let by_reader = kind.and_then(|kind| self.apply(self.rules.get(kind.into())?.rule(), &start, &site));
+        let by_rule = matches.into_iter().rev().max_by_key(|(entry, found)| {
+            let (rule, role) = (found.rule(), found.role());
+            (
+                role == Role::Noise || role.diagnoses(),
+                entry.line.is_some(),
+                rule.priority,
+                precedence(role),
+                rule.near.is_some(),
+            )
+        });
+        let is_exact =
+            matches!(kind, Some(Kind::CompileError | Kind::UndefinedSymbol | Kind::DuplicateSymbol));
+        let root = match by_rule {
+            Some((_, found)) if !(is_exact && found.role() == Role::Weak) => Some(found),
+            _ => by_reader,
+        };
+        (root.map(|root| self.refine(root, &site)), ending)
+    }
+
+    fn refine(&self, mut found: Match<'r>, site: &Site) -> Match<'r> {
+        let text = &self.log.transcript[site.line].text;
+        loop {
+            let has_literal = |entry: &&Entry| {
+                entry.literals.is_empty() || entry.literals.iter().any(|literal| contains_word(text, literal))
+            };
+            let mut children: Vec<&Entry> =
+                self.rules.refinements_of(&found.rule().id).filter(has_literal).collect();
+            children.sort_by_key(|entry| (entry.line.is_none(), std::cmp::Reverse(entry.rule().priority)));
+            match children.iter().find_map(|child| self.apply(child.rule(), &found, site)) {
+                Some(refined) => found = refined,
+                None => return found,
+            }
+        }
+    }
+
+    /// `parent` with `rule` added, if all of the rule's conditions hold. The cheapest come first.
+    fn apply(&self, rule: &'r Rule, parent: &Match<'r>, site: &Site) -> Option<Match<'r>> {
+        let transcript = &self.log.transcript;
+        let text = &transcript[site.line].text;
+        let near = || site.near.get_or_init(|| transcript.passage(site.line, NEAR_REACH, NEAR_REACH));
+        if rule.platform.is_some_and(|platform| self.log.context.platform != Some(platform)) {
+            return None;
+        }
+
+        let mut captured = Vec::new();
+        let mut offset = parent.offset;
+        if !rule.pattern.is_empty() {
+            let onwards = site.onwards.get_or_init(|| transcript.passage(site.line, 0, PATTERN_REACH));
+            let mut matches = rule.pattern.iter().filter_map(|pattern| capture(pattern, onwards));
+            let (start, values) = matches.find(|(start, _)| *start < text.len())?;
+            offset = if parent.lineage.is_empty() { start } else { offset.max(start) };
+            captured = values;
+        }
+        if let Some(pattern) = &rule.subject_is {
+            let own = captured.iter().find(|(name, _)| *name == "subject").map(|(_, value)| value.as_str());
+            captured.extend(capture(pattern, own.or(parent.values.get("subject"))?)?.1);
+        }
+        if rule.unless.as_ref().is_some_and(|pattern| pattern.is_match(text)) {
+            return None;
+        }
+        if let Some(pattern) = &rule.near {
+            captured.extend(capture(pattern, near())?.1);
+        }
+        if rule.unless_near.as_ref().is_some_and(|pattern| pattern.is_match(near())) {
+            return None;
+        }
+        if let Some(pattern) = &rule.anywhere {
+            let whole =
+                self.whole.get_or_init(|| transcript.iter().flat_map(|line| [&line.text, "\n"]).collect());
+            let mut known = self.anywhere.borrow_mut();
+            captured
+                .extend(known.entry(&rule.id).or_insert_with(|| Some(capture(pattern, whole)?.1)).clone()?);
+        }
+
+        let mut found = Match { offset, ..parent.clone() };
+        captured.iter().for_each(|(name, value)| found.values.set(name, value));
+        if let Some(lookup) = rule.lookup {
+            lookup.consult(&mut found.values, transcript, site.line)?;
+        }
+        match rule.subject.as_deref().and_then(|template| found.values.exact(template)) {
+            Some(subject) if subject.is_empty() => found.values.clear("subject"),
+            Some(subject) => found.values.set("subject", &subject),
+            None => {}
+        }
+        found.lineage.push(rule);
+        Some(found)
+    }
+}
+
+/// Between two roots for one line, the one that says more.
+fn precedence(role: Role) -> u8 {
+    match role {
+        Role::Noise => 5,
+        Role::Dooms | Role::Error | Role::Warning => 4,
+        Role::Weak | Role::Clue => 3,
+        Role::Vague | Role::Aside => 2,
+        Role::Summary | Role::Heading | Role::Verdict => 1,
+        Role::Success | Role::FinalSuccess => 0,
+    }
+}
+
+/// Where the pattern first matches, and its named groups.
+fn capture<'r>(pattern: &'r LazyPattern, text: &str) -> Option<(usize, Vec<(&'r str, String)>)> {
+    let pattern = pattern.compiled().ok()?;
+    let found = pattern.captures(text)?;
+    Some((
+        found.start(),
+        pattern.names().filter_map(|name| Some((name, found.name(name)?.to_owned()))).collect(),
+    ))
+}

@@ -1,0 +1,137 @@
+//! Regular expressions and a few other tools for the text of logs.
+//!
+//! Patterns run with Unicode off: they compile several times faster, which is most of the cost of
+//! explaining a short log. `^` and `$` match at each line.
+
+use std::borrow::Cow;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+/// A `&'static Pattern` that is compiled on first use.
+macro_rules! pattern {
+    ($source:expr) => {{
+        static PATTERN: std::sync::LazyLock<$crate::text::Pattern> = std::sync::LazyLock::new(|| {
+            $crate::text::Pattern::new($source).expect("a pattern in the source code is valid")
+        });
+        &*PATTERN
+    }};
+}
+
+#[derive(Debug)]
+pub(crate) struct Pattern(Regex);
+
+pub(crate) struct Captures<'t> {
+    text: &'t str,
+    groups: regex::bytes::Captures<'t>,
+}
+
+impl Pattern {
+    pub(crate) fn new(source: &str) -> Result<Self, regex::Error> {
+        RegexBuilder::new(source).unicode(false).multi_line(true).build().map(Self)
+    }
+
+    pub(crate) fn is_match(&self, text: &str) -> bool {
+        self.0.is_match(text.as_bytes())
+    }
+
+    pub(crate) fn captures<'t>(&self, text: &'t str) -> Option<Captures<'t>> {
+        self.0.captures(text.as_bytes()).map(|groups| Captures { text, groups })
+    }
+
+    /// The first group that took part in the first match.
+    pub(crate) fn extract<'t>(&self, text: &'t str) -> Option<&'t str> {
+        self.captures(text)?.first()
+    }
+
+    /// The first group that took part in each match.
+    pub(crate) fn extract_all<'t>(&self, text: &'t str) -> impl Iterator<Item = &'t str> {
+        self.0.captures_iter(text.as_bytes()).filter_map(move |groups| Captures { text, groups }.first())
+    }
+
+    /// What follows the first match.
+    pub(crate) fn after<'t>(&self, text: &'t str) -> Option<&'t str> {
+        text.get(self.0.find(text.as_bytes())?.end()..)
+    }
+
+    pub(crate) fn replace_all<'t>(&self, text: &'t str, with: &str) -> Cow<'t, str> {
+        match self.0.replace_all(text.as_bytes(), with.as_bytes()) {
+            Cow::Borrowed(_) => Cow::Borrowed(text),
+            Cow::Owned(bytes) => Cow::Owned(String::from_utf8_lossy(&bytes).into_owned()),
+        }
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.capture_names().flatten()
+    }
+}
+
+impl<'t> Captures<'t> {
+    pub(crate) fn name(&self, name: &str) -> Option<&'t str> {
+        self.text.get(self.groups.name(name)?.range())
+    }
+
+    pub(crate) fn start(&self) -> usize {
+        self.groups.get_match().start()
+    }
+
+    fn first(&self) -> Option<&'t str> {
+        self.text.get(self.groups.iter().skip(1).flatten().next()?.range())
+    }
+}
+
+/// The last component of a Unix or Windows path.
+pub(crate) fn base_name(path: &str) -> &str {
+    path.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// `text`, cut to `limit` characters by leaving out part of its middle.
+pub(crate) fn shorten(text: &str, limit: usize) -> String {
+    let length = text.chars().count();
+    if length <= limit {
+        return text.to_owned();
+    }
+    let head = limit * 2 / 3;
+    let tail = text.chars().skip(length - (limit - head - 1));
+    text.chars().take(head).chain(['…']).chain(tail).collect()
+}
+
+/// Whether `word` occurs in `text`, in any ASCII letter case.
+pub(crate) fn contains_word(text: &str, word: &str) -> bool {
+    let Some(&first) = word.as_bytes().first() else { return true };
+    memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), text.as_bytes()).any(|at| {
+        text.as_bytes()
+            .get(at..at + word.len())
+            .is_some_and(|part| part.eq_ignore_ascii_case(word.as_bytes()))
+    })
+}
+
+pub(crate) fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| text.starts_with(prefix))
+}
+
+pub(crate) fn contains_any(text: &str, parts: &[&str]) -> bool {
+    parts.iter().any(|part| text.contains(part))
+}
+
+/// `word` as one word of a shell command.
+pub(crate) fn shell_word(word: &str) -> Cow<'_, str> {
+    let plain = |c: char| c.is_ascii_alphanumeric() || "_-+=.,:/@".contains(c);
+    if word.chars().all(plain) { word.into() } else { shlex::try_quote(word).unwrap_or_default() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shortening_keeps_both_ends_and_whole_characters() {
+        assert_eq!(shorten("äbcdefghijklmnö", 9), "äbcdef…nö");
+        assert_eq!(shorten("short", 9), "short");
+    }
+
+    #[test]
+    fn shell_words_cannot_run_anything() {
+        assert_eq!(shell_word("g++"), "g++");
+        assert_eq!(shell_word("a;rm $(x)"), "'a;rm $(x)'");
+    }
+}
