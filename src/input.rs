@@ -35,18 +35,33 @@ pub(crate) fn text<'a>(source: impl Read + 'a) -> io::Result<impl Read + 'a> {
         }
         let whole = Cursor::new(head.clone()).chain(reader);
         reader = match head[..] {
-            [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(whole)),
+            [0x1f, 0x8b, ..] => Box::new(Packed("gzip", flate2::read::MultiGzDecoder::new(whole))),
             [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => {
-                Box::new(lzma_rust2::XzReader::new(BufReader::new(whole), true))
+                Box::new(Packed("xz", lzma_rust2::XzReader::new(BufReader::new(whole), true)))
             }
-            [b'B', b'Z', b'h', b'1'..=b'9', ..] => Box::new(bzip2::read::MultiBzDecoder::new(whole)),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-                Box::new(ZstdFrames { source: BufReader::new(whole), frame: FrameDecoder::new() })
+            [b'B', b'Z', b'h', b'1'..=b'9', ..] => {
+                Box::new(Packed("bzip2", bzip2::read::MultiBzDecoder::new(whole)))
             }
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Box::new(Packed(
+                "zstd",
+                ZstdFrames { source: BufReader::new(whole), frame: FrameDecoder::new() },
+            )),
             _ => return Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(whole)),
         };
     }
     Err(io::Error::other(format!("it is compressed more than {NESTING} times over")))
+}
+
+/// A decompressor and its format's name. Its own errors speak of blocks and frames; these speak of the file.
+struct Packed<R>(&'static str, R);
+
+impl<R: Read> Read for Packed<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.1.read(buffer).map_err(|error| match error.raw_os_error() {
+            Some(_) => error,
+            None => io::Error::other(format!("its {} data is cut off or damaged", self.0)),
+        })
+    }
 }
 
 /// Reads every frame of a zstd stream; `ruzstd`'s own reader stops after the first.

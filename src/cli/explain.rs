@@ -53,9 +53,7 @@ impl Explain {
                         format!("{name} is cut off or damaged; the report covers the part that could be read")
                     })
                 }
-                Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-                    Some(format!("cannot read {name}: it is cut off"))
-                }
+
                 Err(error) => Some(format!("cannot read {name}: {error}")),
             };
             if let Some(problem) = problem {

@@ -78,8 +78,11 @@ fn observations(failure: &Failure) -> impl Iterator<Item = String> {
         .collect();
     others.sort_unstable();
     others.dedup();
-    let names: Vec<String> =
-        others.iter().take(MOST_ALIKE).map(|name| format!("`{}`", shorten(name, 40))).collect();
+    let names: Vec<String> = others
+        .iter()
+        .take(MOST_ALIKE)
+        .map(|name| format!("`{}`", shorten(if name.starts_with('/') { base_name(name) } else { name }, 60)))
+        .collect();
     let more = if others.len() > names.len() {
         format!(" and {} more", others.len() - names.len())
     } else {
@@ -96,7 +99,13 @@ pub(super) fn locate(line: &Line, file: &str) -> Location {
 
 pub(super) fn excerpt(transcript: &Transcript, index: usize, file: &str) -> Vec<Location> {
     let lines = transcript.around(index, EXCERPT.0, EXCERPT.1);
-    lines.into_iter().filter(|line| line.form != Form::Fence).map(|line| locate(line, file)).collect()
+    let margin = transcript[index].indent;
+    let indented = |line: &Line| {
+        let mut location = locate(line, file);
+        location.text.insert_str(0, &" ".repeat(line.indent.saturating_sub(margin).min(24)));
+        location
+    };
+    lines.into_iter().filter(|line| line.form != Form::Fence).map(indented).collect()
 }
 
 /// The echoed command that names the failing file, or else the nearest one, or else what was typed.

@@ -64,10 +64,7 @@ impl<'r> Explainer<'r> {
 fn summarise(log: &Log, name: &str, surplus: usize) -> LogSummary {
     let coverage = &log.coverage;
     let notes = [
-        coverage
-            .error
-            .as_ref()
-            .map(|error| format!("the input is cut off or damaged after line {} ({error})", coverage.lines)),
+        coverage.error.as_ref().map(|error| format!("reading stopped at line {}: {error}", coverage.lines)),
         (coverage.overlong_lines > 0)
             .then(|| format!("the middle of {} overlong line(s) was not read", coverage.overlong_lines)),
         coverage.overflowed.then(|| {

@@ -1,7 +1,7 @@
 //! Gives each line of interest its rule, and its place in the course of the build.
 
 use crate::finding::Cause;
-use crate::log::{Form, Kind, Log};
+use crate::log::{Form, Kind, Level, Log};
 use crate::rules::{Match, Matcher, Role, RuleSet};
 
 /// Distance that stands for lines that were not kept.
@@ -31,6 +31,8 @@ pub(super) struct Place {
     pub(super) attempt: usize,
     /// Goes up with each log pasted into a thread.
     pub(super) paste: usize,
+    /// Goes up with each step of a GitHub Actions job.
+    pub(super) job_step: usize,
     /// Messages between this one and the end of its attempt.
     pub(super) to_end: usize,
 }
@@ -66,10 +68,7 @@ pub(super) fn observe<'r>(rules: &'r RuleSet, log: &Log) -> Vec<Seen<'r>> {
     };
 
     for (index, line) in log.transcript.iter().enumerate() {
-        // A CI job that starts its next step has got past the last one, unless it says otherwise.
-        if line.form == Form::JobStep {
-            place.position += GAP;
-        }
+        place.job_step += usize::from(line.form == Form::JobStep);
         if matches!(line.form, Form::Prompt | Form::JobStep | Form::Fence | Form::Prose) {
             close_attempt(&mut seen[attempt_start..], place.position);
             attempt_start = seen.len();
@@ -85,6 +84,7 @@ pub(super) fn observe<'r>(rules: &'r RuleSet, log: &Log) -> Vec<Seen<'r>> {
         let kind = candidate.event.as_ref().map(|event| event.kind);
         let role = role(&found, kind);
         let ending = match kind {
+            Some(Kind::ErrorLine) if line.level == Some(Level::Fatal) => Some(Role::FinalFailure),
             Some(Kind::Remark) => ending.filter(|_| !found.role().diagnoses()),
             Some(Kind::ConfigureError | Kind::MesonError) => Some(Role::Verdict),
             _ => ending,

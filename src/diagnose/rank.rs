@@ -25,6 +25,7 @@ const MOST_STEPS: usize = 200;
 enum Weight {
     /// A weak line that nothing followed from.
     Stray,
+    Heading,
     Summary,
     Aside,
     Unexplained,
@@ -65,6 +66,7 @@ fn weight(seen: &Seen) -> Weight {
         Role::Vague => Weight::Vague,
         Role::Aside if seen.found.is_refined() => Weight::Vague,
         Role::Aside => Weight::Aside,
+        Role::Heading => Weight::Heading,
         _ => Weight::Summary,
     }
 }
@@ -185,7 +187,10 @@ fn trace<'s, 'r>(head: &'s Seen<'r>, step: &[&'s Seen<'r>], seen: &'s [Seen<'r>]
     }
 
     let root = failure.root;
-    for &other in step.iter().filter(|other| other.line > root.line && other.line != head.line) {
+    for &other in step
+        .iter()
+        .filter(|other| other.line > root.line && other.line != head.line && other.role != Role::Aside)
+    {
         let is_alike = other.found.rule().id == root.found.rule().id && root.found.subject().is_some();
         if is_alike { &mut failure.alike } else { &mut failure.knock_on }.push(other);
     }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use super::observe::{Fate, Place, Seen};
 use crate::finding::Cause;
-use crate::log::{Kind, Transcript};
+use crate::log::{Form, Kind, Transcript};
 use crate::rules::Role;
 
 /// Messages that may lie between an error and the failure that it led to.
@@ -17,6 +17,8 @@ const WEAK_REACH: usize = 14;
 const WEAK_REACH_TO_END: usize = 8;
 /// The same for a line that only its words mark as a complaint.
 const ASIDE_REACH: usize = 6;
+/// A log of no more messages than this is an excerpt that someone chose for its failure.
+const EXCERPT: usize = 12;
 
 /// What lies after the line being judged.
 #[derive(Clone, Copy, Default)]
@@ -37,6 +39,16 @@ enum Success {
 }
 
 pub(super) fn judge(seen: &mut [Seen], transcript: &Transcript) {
+    // A job stops at its first failed step, so it survived all that the steps before it printed.
+    let failed_step =
+        seen.iter().find(|seen| seen.ending == Some(Role::FinalFailure)).map(|seen| seen.place.job_step);
+    let reached =
+        failed_step.unwrap_or_else(|| transcript.iter().filter(|line| line.form == Form::JobStep).count());
+    let (passed, seen) = seen.split_at_mut(seen.partition_point(|seen| seen.place.job_step < reached));
+    for seen in passed {
+        seen.fate = if seen.role == Role::Dooms { Fate::Fatal } else { Fate::Survived };
+    }
+
     // One job's success says nothing of another's errors, but a failure may be reported by any.
     let mut successes: HashMap<u64, Option<Success>> = HashMap::new();
     let mut shared = Future::default();
@@ -44,8 +56,12 @@ pub(super) fn judge(seen: &mut [Seen], transcript: &Transcript) {
         let stream = transcript[seen.line].stream;
         let success = successes.entry(stream).or_insert(shared.success);
         let mut future = Future { success: *success, ..shared };
+        let is_aftermath = failed_step.is_some_and(|step| seen.place.job_step > step);
         let is_job_success = seen.role == Role::FinalSuccess;
         future.meet(seen);
+        if is_aftermath && seen.fate == Fate::Fatal {
+            seen.fate = Fate::Open;
+        }
         *success = future.success;
         shared = Future {
             success: if stream == 0 || is_job_success { future.success } else { shared.success },
@@ -71,7 +87,9 @@ impl Future {
             self.success = Some(Success::Command(here));
         } else if seen.kind == Some(Kind::Progress) && !command_passed {
             self.success = Some(Success::Progress);
-        } else if seen.ending == Some(Role::Verdict) || seen.ending.is_some() && !command_passed {
+        } else if matches!(seen.ending, Some(Role::Verdict | Role::FinalFailure))
+            || seen.ending.is_some() && !command_passed
+        {
             *self = Self { failure: Some(here), summary: Some(here), success: None };
             seen.fate = Fate::Fatal;
         } else if seen.role == Role::Dooms {
@@ -98,11 +116,16 @@ impl Future {
                 .summary
                 .filter(in_attempt)
                 .is_some_and(|summary| summary.position - here.position <= ASIDE_REACH);
-            return is_last_words || seen.found.is_refined() && here.to_end <= 1;
+            return is_last_words
+                || here.position + here.to_end <= EXCERPT
+                || seen.found.is_refined() && here.to_end <= 1;
         }
-        let (reach, to_end) =
-            if seen.role == Role::Error { (REACH, REACH) } else { (WEAK_REACH, WEAK_REACH_TO_END) };
-        always_counts && seen.role == Role::Error && self.summary.as_ref().is_some_and(in_attempt)
+        let is_labelled = !matches!(seen.kind, None | Some(Kind::Complaint | Kind::Remark));
+        let reach = if seen.role == Role::Error { REACH } else { WEAK_REACH };
+        let to_end = if seen.role == Role::Error || is_labelled { REACH } else { WEAK_REACH_TO_END };
+        always_counts
+            && seen.role == Role::Error
+            && self.summary.is_some_and(|summary| summary.paste == here.paste)
             || self
                 .failure
                 .filter(in_attempt)

@@ -4,6 +4,7 @@ use super::describe::{excerpt, failed_command, locate};
 use super::observe::Seen;
 use crate::finding::{self, Cause, Certainty, Finding, Fix, FixKind, Severity};
 use crate::log::{Context, Form, Line, Log, Tool};
+use crate::rules::Role;
 use crate::text::starts_with_any;
 
 /// Only a summary reports the failure, so the best lead is what the failed command said last.
@@ -17,7 +18,9 @@ pub(super) fn after_summary(summary: &Seen, log: &Log, file: &str) -> Finding {
         .rev()
         .take(4)
         .find(|(_, line)| line.form != Form::Blank);
-    let last_words = last_words.filter(|(_, line)| line.form == Form::Message && !is_progress(line));
+    let last_words = last_words.filter(|(_, line)| {
+        line.form == Form::Message && !is_progress(line) && summary.role != Role::Heading
+    });
     let index = last_words.map_or(summary.line, |(index, _)| index);
     Finding {
         knock_on: last_words.map(|_| locate(&transcript[summary.line], file)).into_iter().collect(),

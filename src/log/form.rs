@@ -18,7 +18,7 @@ pub(crate) enum Form {
     Command,
     /// A command that a person typed. What follows is another attempt.
     Prompt,
-    /// The start of a step of a CI job.
+    /// The start of a step in GitHub Actions, which marks every step that fails.
     JobStep,
     PassingTest,
     /// Markdown's mark around a pasted log.
@@ -37,17 +37,16 @@ pub(super) fn classify(lines: &mut [Line]) {
 
         fenced ^= text.matches("```").count() % 2 == 1 || text.starts_with("~~~") && is_fence(text);
         in_script &= !text.starts_with("##[");
-        let set_off =
-            fenced || line.indent > 0 || line.wrapper == Some(Wrapper::Quote) || text.contains("```");
+        let set_off = fenced || line.indent > 0 || line.prefixed || text.contains("```");
         let form = if text.is_empty() {
             Form::Blank
         } else if is_fence(text) {
             Form::Fence
         } else if in_script || is_quotation(text, previous, next) {
             Form::Quotation
-        } else if starts_with_any(text, &["##[group]Run ", "[Pipeline] sh", "Post job cleanup"]) {
+        } else if text.starts_with("##[group]Run ") {
             Form::JobStep
-        } else if is_prompt(text, previous) {
+        } else if is_prompt(text) || is_python_prompt(line, previous) {
             Form::Prompt
         } else if is_command(text) {
             Form::Command
@@ -97,12 +96,14 @@ fn is_quotation(text: &str, previous: &str, next: &str) -> bool {
         || starts_with_any(text, &["raise ", "#error ", "#define ", "# error ", "throw "])
 }
 
-fn is_prompt(text: &str, previous: &str) -> bool {
-    if text.starts_with(">>> ") {
-        // lld starts the rest of a message so.
-        return !previous.starts_with(">>> ") && !previous.contains("error: ") && !text.contains(" by ");
-    }
-    starts_with_any(text, &["$ ", "% ", "❯ ", "➜ ", "λ ", "julia> "])
+/// lld continues a message with `>>>` too, and Maven starts a goal so.
+fn is_python_prompt(line: &Line, previous: &str) -> bool {
+    let is_typed = !line.prefixed || line.wrapper == Some(Wrapper::Quote);
+    is_typed && starts_with_any(&line.text, &[">>> import ", ">>> from "]) && !previous.starts_with(">>> ")
+}
+
+fn is_prompt(text: &str) -> bool {
+    starts_with_any(text, &["$ ", "% ", "❯ ", "➜ ", "λ ", "julia> ", "[Pipeline] sh", "Post job cleanup"])
         || contains_any(&text[..text.floor_char_boundary(120)], &["$ ", "# ", " % ", ":\\"])
             && pattern!(r"^(?:\([\w./-]+\) )?(?:\[?[\w.-]+@[\w.-]+[^$#%]{0,80}[$#%] |[\w.-]+:\S+ \w+\$ |(?:PS )?[A-Z]:\\[^>:]*> ?\w)")
                 .is_match(text)
@@ -145,8 +146,8 @@ fn is_passing_test(text: &str) -> bool {
 /// People write of themselves; tools seldom do. Around a fenced log, any sentence is a person's.
 fn is_prose(text: &str, is_thread: bool) -> bool {
     let personal =
-        starts_with_any(text, &["I ", "I'", "Hi", "Hello", "Thanks", "My ", "Same ", "@", "### ", "**Desc"])
-            && !starts_with_any(text, &["Hint", "@rpath"])
+        starts_with_any(text, &["I ", "I'", "Hi", "Hello", "Thanks", "My ", "Same ", "### ", "**Desc"])
+            && !text.starts_with("Hint")
             || contains_any(text, &[" I ", " I'm ", " I've ", " my ", " for me"]);
     let sentence = text.starts_with(|c: char| c.is_ascii_uppercase()) && text.ends_with(['.', ':', '?', '!']);
     let labelled = text.split(' ').take(3).any(|word| word.ends_with(':')) && !text.ends_with(':');

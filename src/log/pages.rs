@@ -2,6 +2,7 @@
 //!
 //! Page breaks depend on the content alone, never on how a pipe happened to deliver it.
 
+use std::borrow::Cow;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 
 use super::Coverage;
@@ -11,7 +12,7 @@ const PAGE_BYTES: usize = 8 << 10;
 const PAGE_LINES: u64 = 16;
 
 /// A line keeps its first and last this many bytes.
-pub(super) const LINE_END: usize = 8 << 10;
+const LINE_END: usize = 8 << 10;
 
 pub(super) struct Page {
     pub(super) first_line: u64,
@@ -96,31 +97,38 @@ impl<R: Read> Iterator for Pages<R> {
     }
 }
 
+/// The same as `String::from_utf8_lossy`, which is several times slower on valid text.
+pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
 /// Drops escape sequences and control characters. Compilers put escapes inside `error:`, so this
 /// comes before any search. It goes line by line, since an unterminated sequence swallows the rest.
 fn without_controls(text: Vec<u8>) -> Vec<u8> {
-    let has_control = |bytes: &[u8]| {
-        bytes
-            .iter()
-            .fold(false, |found, &byte| found | ((byte < b' ') & !matches!(byte, b'\n' | b'\r' | b'\t')))
+    // Testing whole chunks without a branch lets the compiler use vector instructions.
+    const CHUNK: usize = 64;
+    let is_control = |byte: &u8| (*byte < b' ') & (*byte != b'\n') & (*byte != b'\r') & (*byte != b'\t');
+    let next_control = |text: &[u8]| {
+        let start = CHUNK
+            * text.chunks(CHUNK).position(|chunk| {
+                chunk.iter().fold(0, |found, byte| found | u8::from(is_control(byte))) != 0
+            })?;
+        Some(start + text[start..].iter().position(is_control)?)
     };
-    if !has_control(&text) {
+    let mut clean = Vec::new();
+    let mut rest = text.as_slice();
+    while let Some(start) = next_control(rest) {
+        let end = memchr::memchr2(b'\n', b'\r', &rest[start..]).map_or(rest.len(), |at| start + at);
+        clean.reserve(rest.len());
+        clean.extend_from_slice(&rest[..start]);
+        anstream::adapter::strip_str(&decode(&rest[start..end]))
+            .for_each(|part| clean.extend_from_slice(part.as_bytes()));
+        rest = &rest[end..];
+    }
+    if rest.len() == text.len() {
         return text;
     }
-    let mut clean = Vec::with_capacity(text.len());
-    let mut start = 0;
-    for end in memchr::memchr2_iter(b'\n', b'\r', &text).chain([text.len()]) {
-        let line = &text[start..end];
-        if has_control(line) {
-            for part in anstream::adapter::strip_str(&String::from_utf8_lossy(line)) {
-                clean.extend_from_slice(part.as_bytes());
-            }
-        } else {
-            clean.extend_from_slice(line);
-        }
-        clean.extend(text.get(end));
-        start = end + 1;
-    }
+    clean.extend_from_slice(rest);
     clean
 }
 

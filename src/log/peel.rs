@@ -158,7 +158,7 @@ impl<'a> Peeled<'a> {
     /// GitHub's and Azure's workflow commands, and BuildKit's steps.
     fn hashed(&mut self, text: &'a str) -> Option<&'a str> {
         if let Some(rest) = text.strip_prefix("##[error]") {
-            return self.calling_it(Level::Error, Some(rest));
+            return self.calling_it(Level::Fatal, Some(rest));
         }
         if let Some(rest) = text.strip_prefix("##[warning]") {
             return self.calling_it(Level::Warning, Some(rest));
@@ -194,7 +194,7 @@ impl<'a> Peeled<'a> {
 
     /// The frames and arrows of pip, uv, rattler-build, Yarn, xcpretty and fastlane.
     fn drawn(&mut self, text: &'a str) -> Option<&'a str> {
-        let frame = pattern!(r"^(?:│|┃|▸|(?:╰|├)─(?:>|▶)|➤ YN\d+:)(?: |$)").after(text);
+        let frame = pattern!(r"^(?:│|┃|▸|(?:╰|├|└)─(?:>|▶)?|➤ YN\d+:)(?: |$)").after(text);
         frame.or_else(|| self.calling_it(Level::Error, pattern!(r"^(?:❌|×|✖|⨯)(?:️)? +").after(text)))
     }
 

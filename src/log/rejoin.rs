@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use super::{Level, Line};
+use super::{Level, Line, readers};
 use crate::text::starts_with_any;
 
 const TERMINAL_WIDTHS: RangeInclusive<usize> = 60..=240;
@@ -14,14 +14,14 @@ const CMAKE_WIDTH: usize = 75;
 const LONGEST_JOINED: usize = 16 << 10;
 
 pub(super) fn rejoin(mut lines: Vec<Line>) -> Vec<Line> {
-    if let Some(width) = terminal_width(&lines) {
-        lines = unwrap_terminal(lines, width);
+    if let Some((width, full_lines)) = terminal_width(&lines) {
+        lines = unwrap_terminal(lines, width, full_lines == 1);
     }
     unwrap_cmake(lines)
 }
 
-/// The width at which lines pile up, with hardly any beyond it. Those few would be a thread's prose.
-fn terminal_width(lines: &[Line]) -> Option<usize> {
+/// The width at which lines pile up, and how many do. Any few beyond it would be a thread's prose.
+fn terminal_width(lines: &[Line]) -> Option<(usize, usize)> {
     let mut endings: BTreeMap<usize, Vec<&str>> = BTreeMap::new();
     for line in lines.iter().filter(|line| line.width >= *TERMINAL_WIDTHS.start()) {
         let ending = &line.text[line.text.floor_char_boundary(line.text.len().saturating_sub(6))..];
@@ -36,14 +36,14 @@ fn terminal_width(lines: &[Line]) -> Option<usize> {
         let enough =
             if USUAL_WIDTHS.contains(&width) { count > longer } else { endings.len() >= 2 + 2 * longer };
         if enough && TERMINAL_WIDTHS.contains(&width) {
-            return Some(width);
+            return Some((width, count));
         }
         longer += count;
     }
     None
 }
 
-fn unwrap_terminal(lines: Vec<Line>, width: usize) -> Vec<Line> {
+fn unwrap_terminal(lines: Vec<Line>, width: usize, may_be_chance: bool) -> Vec<Line> {
     const FRESH: &[&str] =
         &["make: ", "make[", "collect2", "ninja: ", "clang: ", "/usr/bin/ld: ", "Traceback", "```"];
     let mut joined: Vec<Line> = Vec::with_capacity(lines.len());
@@ -52,6 +52,8 @@ fn unwrap_terminal(lines: Vec<Line>, width: usize) -> Vec<Line> {
             Some(last)
                 if last.width == width
                     && can_join(last, &line)
+                    && !(may_be_chance
+                        && (line.indent > last.indent.min(4) + 1 || readers::is_labelled(&line.text)))
                     && !starts_with_any(&line.text, FRESH)
                     && line.text.get(..12).is_none_or(|start| !last.text.starts_with(start)) =>
             {

@@ -9,7 +9,7 @@ use std::hash::Hasher;
 use std::io::Read;
 
 use super::literals::Literals;
-use super::pages::{Page, Pages};
+use super::pages::{Page, Pages, decode};
 use super::{Coverage, Watch, peel, readers};
 
 /// Bytes of pages to keep. Twice as much may gather between two thinnings.
@@ -48,11 +48,11 @@ pub(super) fn sift(text: impl Read, literals: &Literals, watch: &dyn Watch) -> (
 /// The shapes of the marked lines in a page.
 fn marks(page: &[u8], literals: &Literals, watch: &dyn Watch) -> Vec<u64> {
     let mut marks = Vec::new();
-    let mut hits = literals.hits(page).peekable();
+    let mut hits = literals.hits(page).into_iter().peekable();
     while let Some(first) = hits.peek() {
         let start = memchr::memrchr2(b'\n', b'\r', &page[..first.end - 1]).map_or(0, |at| at + 1);
         let end = memchr::memchr2(b'\n', b'\r', &page[first.end..]).map_or(page.len(), |at| first.end + at);
-        let line = String::from_utf8_lossy(&page[start..end]);
+        let line = decode(&page[start..end]);
         let line = peel::normalise(&line);
         let peeled = peel::peel(&line);
         let text = peeled.text.trim();

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use super::form::{self, Form};
-use super::pages::Page;
+use super::pages::{Page, decode};
 use super::peel::{self, Wrapper};
 use super::{Level, readers, rejoin};
 
@@ -22,7 +22,9 @@ pub(crate) struct Line {
     pub(crate) stream: u64,
     /// Lines before this one were not kept.
     pub(crate) after_gap: bool,
-    pub(super) indent: usize,
+    pub(crate) indent: usize,
+    /// Whether a wrapper's prefix was taken off.
+    pub(super) prefixed: bool,
     /// Characters that it took on the terminal, prefixes included.
     pub(super) width: usize,
     /// Whether it ended in a space.
@@ -42,6 +44,7 @@ impl Line {
             level: peeled.level,
             stream: peeled.stream,
             indent: peeled.text.len() - peeled.text.trim_start().len(),
+            prefixed: normal.trim().len() != peeled.text.trim().len(),
             width: normal.chars().count(),
             padded: normal.ends_with(' '),
             wrapper: peeled.wrapper,
@@ -65,7 +68,7 @@ impl Transcript {
     pub(super) fn new(pages: &[Page]) -> Self {
         let mut lines: Vec<Line> = Vec::new();
         for page in pages {
-            let text = String::from_utf8_lossy(&page.text);
+            let text = decode(&page.text);
             for (number, raw) in (page.first_line..).zip(text.split_terminator('\n')) {
                 let raw = raw.trim_end_matches('\r');
                 let (overwritten, shown) = raw.rsplit_once('\r').unwrap_or(("", raw));

@@ -1,14 +1,17 @@
 //! Text in rustc's manner: the first finding in full, the others in brief, all within a screen.
 
+use std::ops::Range;
+
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::printable;
 use crate::finding::{Certainty, Finding, Fix, Report, Severity};
-use crate::text::{base_name, shorten};
+use crate::text::{base_name, contains_word, shorten};
 
 const WIDTH: usize = 100;
 /// Room for the gutter and the `= help: ` in front of a paragraph.
 const PARAGRAPH: usize = WIDTH - 14;
+const LONGEST_MARK: usize = 60;
 const MOST_FIXES: usize = 4;
 const MOST_BRIEFS: usize = 3;
 
@@ -40,16 +43,11 @@ fn render(finding: &Finding, in_full: bool) -> String {
     let title =
         level.primary_title(printable(&format!("{}{hedge}", finding.summary))).id(finding.cause.to_string());
 
-    let line = printable(&finding.location.text);
-    let subject = [&finding.detail, &finding.subject]
-        .into_iter()
-        .flatten()
-        .flat_map(|name| [name.as_str(), base_name(name)]);
-    let marked = subject.into_iter().find_map(|name| line.find(name).map(|start| start..start + name.len()));
+    let (line, marked) = marked_line(finding);
     let snippet = Snippet::source(line.as_str())
         .line_start(usize::try_from(finding.location.line).unwrap_or(1))
         .path(printable(&finding.location.file))
-        .annotation(AnnotationKind::Primary.span(marked.unwrap_or(0..line.len())));
+        .annotation(AnnotationKind::Primary.span(marked));
 
     let mut group = Group::with_title(title).element(snippet);
     let mut say = |level: Level<'static>, text: String| group = group.clone().element(level.message(text));
@@ -57,13 +55,10 @@ fn render(finding: &Finding, in_full: bool) -> String {
         let notes =
             [&finding.explanation].into_iter().chain(&finding.evidence).filter(|note| !note.is_empty());
         notes.for_each(|note| say(Level::NOTE, fill(note)));
-        if let Some(effect) = finding.knock_on.first() {
+        if let Some(effect) = finding.knock_on.iter().find(|effect| contains_word(&effect.text, "error")) {
             say(
                 Level::NOTE,
-                printable(&shorten(
-                    &format!("line {} follows from this: {}", effect.line, effect.text),
-                    PARAGRAPH,
-                )),
+                fill(&format!("line {} follows from this: {}", effect.line, shorten(&effect.text, 140))),
             );
         }
     }
@@ -76,6 +71,25 @@ fn render(finding: &Finding, in_full: bool) -> String {
         say(Level::NOTE, fill(&format!("will not help: {tempting}")));
     }
     Renderer::styled().term_width(WIDTH).render(&[group])
+}
+
+/// The finding's line and the part of it that names the subject. The renderer trims a long line
+/// around a short mark, but never the mark itself.
+fn marked_line(finding: &Finding) -> (String, Range<usize>) {
+    let line = printable(&finding.location.text);
+    let names = [&finding.detail, &finding.subject]
+        .into_iter()
+        .flatten()
+        .flat_map(|name| [name.as_str(), base_name(name)]);
+    let mut short_names = names.filter(|name| name.len() <= LONGEST_MARK);
+    match short_names.find_map(|name| line.find(name).map(|start| start..start + name.len())) {
+        Some(marked) => (line, marked),
+        None => {
+            let line = shorten(&line, WIDTH - 8);
+            let whole = 0..line.len();
+            (line, whole)
+        }
+    }
 }
 
 /// The command stands alone and unbroken, to be copied.

@@ -108,7 +108,7 @@ impl<'r, 'l> Matcher<'r, 'l> {
             }
         }
         let roles = || matches.iter().map(|(_, found)| found.role());
-        let ending = [Role::Verdict, Role::Summary, Role::Heading]
+        let ending = [Role::FinalFailure, Role::Verdict, Role::Summary, Role::Heading]
             .into_iter()
             .find(|role| roles().any(|found| found == *role));
 
@@ -210,7 +210,7 @@ fn precedence(role: Role) -> u8 {
         Role::Dooms | Role::Error | Role::Warning => 4,
         Role::Weak | Role::Clue => 3,
         Role::Vague | Role::Aside => 2,
-        Role::Summary | Role::Heading | Role::Verdict => 1,
+        Role::Summary | Role::Heading | Role::Verdict | Role::FinalFailure => 1,
         Role::Success | Role::FinalSuccess => 0,
     }
 }

@@ -108,6 +108,8 @@ pub(crate) enum Role {
     Heading,
     /// Reports that a whole command failed.
     Verdict,
+    /// Reports that a CI job, or a step of one, failed.
+    FinalFailure,
     /// Reports that a command succeeded, whatever it printed on the way.
     Success,
     /// Reports that the whole job succeeded.
@@ -121,7 +123,13 @@ impl Role {
     pub(crate) fn diagnoses(self) -> bool {
         !matches!(
             self,
-            Self::Summary | Self::Heading | Self::Verdict | Self::Success | Self::FinalSuccess | Self::Noise
+            Self::Summary
+                | Self::Heading
+                | Self::Verdict
+                | Self::FinalFailure
+                | Self::Success
+                | Self::FinalSuccess
+                | Self::Noise
         )
     }
 }

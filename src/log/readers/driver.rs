@@ -4,9 +4,28 @@ use super::{Event, Kind, Transcript};
 use crate::text::{contains_any, starts_with_any};
 
 pub(super) fn progress(text: &str) -> Option<Event> {
-    const PASSED: &[&str] =
-        &["-- Configuring done", "-- Generating done", "config.status: creating", "creating Makefile"];
-    let kind = if text.starts_with("configure:") && text.contains(": checking ") {
+    const PASSED: &[&str] = &[
+        "-- Configuring done",
+        "-- Generating done",
+        "config.status: creating",
+        "creating Makefile",
+        "Build targets in project",
+    ];
+    // The logs of Autoconf, Meson, CMake and mkmf show each check with the errors that it provoked.
+    const PROBES: &[&str] = &[
+        "Running compile:",
+        "Determining if ",
+        "Performing C",
+        "kind: \"try_",
+        "have_func: ",
+        "have_header: ",
+        "have_library: ",
+        "find_header: ",
+        "find_library: ",
+    ];
+    let kind = if text.starts_with("configure:") && text.contains(": checking ")
+        || starts_with_any(text, PROBES)
+    {
         Kind::Probe
     } else if starts_with_any(text, PASSED) || text.starts_with("checking ") && text.ends_with("... yes") {
         Kind::Progress

@@ -40,6 +40,8 @@ pub(super) const LITERALS: &[&str] = &[
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Level {
+    /// An error for which the CI service fails the step.
+    Fatal,
     Error,
     /// A warning, note or hint.
     Warning,
@@ -66,7 +68,7 @@ pub(crate) enum Kind {
     Remark,
     /// A configuration step moved on, so it survived what came just before.
     Progress,
-    /// `config.log` starts another check, so the previous one was allowed to fail.
+    /// A log of configuration checks starts another check, so the previous one was allowed to fail.
     Probe,
 }
 
@@ -106,9 +108,13 @@ pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
 /// Whether a peeled line that holds one of [`LITERALS`] is worth a closer look later.
 pub(super) fn reports_trouble(text: &str, level: Option<Level>) -> bool {
     match unmarked::level(text).or(level) {
-        Some(level) => level == Level::Error,
+        Some(level) => level != Level::Warning,
         None => linker::is_about_symbol(text) || unmarked::complains(text),
     }
+}
+
+pub(super) fn is_labelled(text: &str) -> bool {
+    unmarked::level(text).is_some()
 }
 
 pub(super) fn may_report_trouble(raw: &str) -> bool {

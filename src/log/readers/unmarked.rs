@@ -47,10 +47,37 @@ fn without_code(label: &str) -> &str {
 }
 
 pub(super) fn complains(text: &str) -> bool {
-    const WORDS: &[&str] =
-        &["fail", "cannot ", "can't ", "could not ", "couldn't ", "unable to ", "not found", "exception"];
-    !starts_with_any(text, &["-- ", "checking ", "Checking ", "configure:"])
-        && WORDS.iter().any(|word| contains_word(text, word))
+    const STEMS: &[&str] = &[
+        "fail",
+        "can",
+        "could",
+        "unable",
+        "not ",
+        "denied",
+        "invalid",
+        "unsupported",
+        "missing",
+        "mismatch",
+        "incompatible",
+        "abort",
+        "crash",
+        "fault",
+        "too ",
+        "requires",
+    ];
+    let is_check = starts_with_any(
+        text,
+        &["-- ", "checking ", "Checking ", "configure:", "Compiler for ", "Run-time dep"],
+    );
+    let words = || {
+        pattern!(concat!(
+            r"(?i)(?:^|[ (\[])(?:fail(?:ed|ure|s)|can ?not|can't|could ?n[o']t|unable to|denied|invalid|unsupported|missing|",
+            r"not (?:found|supported|installed|available|compatible|exist)|mismatch|incompatible|abort(?:ed|ing)|crashed|",
+            r"segmentation fault|too (?:old|new)|requires [^:])(?:$|[^_/-])"
+        ))
+    };
+    let is_tally = || pattern!(r"(?i)\b0 (?:\w+ )?fail|fail\w*[:=] *0\b|expected fail").is_match(text);
+    !is_check && STEMS.iter().any(|stem| contains_word(text, stem)) && words().is_match(text) && !is_tally()
 }
 
 pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
