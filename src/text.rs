@@ -38,6 +38,12 @@ impl Pattern {
         self.0.captures(text.as_bytes()).map(|groups| Captures { text, groups })
     }
 
+    /// The match that starts closest to `offset`.
+    pub(crate) fn closest<'t>(&self, text: &'t str, offset: usize) -> Option<Captures<'t>> {
+        let all = self.0.captures_iter(text.as_bytes()).map(|groups| Captures { text, groups });
+        all.min_by_key(|found| found.start().abs_diff(offset))
+    }
+
     /// The first group that took part in the first match.
     pub(crate) fn extract<'t>(&self, text: &'t str) -> Option<&'t str> {
         self.captures(text)?.first()

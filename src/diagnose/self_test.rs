@@ -21,7 +21,8 @@ pub(crate) fn self_test(explainer: &Explainer, entry: &Entry) -> Vec<String> {
         let log = explainer.reader.read(example.as_bytes());
         let seen = observe(explainer.rules, &log);
         let own: Vec<&Seen> = seen.iter().filter(|seen| seen.found.rule().id == rule.id).collect();
-        if own.is_empty() {
+        // Only the first example has to reach the rule itself; others may show a wording that is refined.
+        if own.is_empty() && (number == 1 || seen.iter().all(|seen| !seen.found.is(&rule.id))) {
             let others: Vec<&str> = seen.iter().map(|seen| seen.found.rule().id.as_str()).collect();
             let instead =
                 if others.is_empty() { "no rule".to_owned() } else { format!("`{}`", others.join("`, `")) };

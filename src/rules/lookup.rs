@@ -58,6 +58,7 @@ impl Lookup {
                 values.set("last", change.last.as_deref().unwrap_or_default());
                 values.set("instead", change.instead.as_deref().unwrap_or_default());
             }
+            Self::Dependency if is_slip_of_case(&message) => return None,
             Self::Dependency => {
                 let demangled = subject.as_deref().and_then(symbols::demangle).or(subject);
                 let names = demangled
@@ -98,6 +99,14 @@ impl Lookup {
             _ => change.changed.as_ref(),
         }
     }
+}
+
+/// No release renames `lua_State` to `lua_state`.
+fn is_slip_of_case(message: &str) -> bool {
+    message.split_once("did you mean").is_some_and(|(wrong, right)| {
+        let suggested = quoted_names(right);
+        quoted_names(wrong).iter().any(|name| suggested.iter().any(|other| other.eq_ignore_ascii_case(name)))
+    })
 }
 
 fn package_key(word: &str, kinds: &[&str]) -> Option<String> {

@@ -7,12 +7,15 @@ use super::rule::LazyPattern;
 use super::{Entry, Role, Rule, RuleSet, Values};
 use crate::finding::Cause;
 use crate::log::{Candidate, Kind, Log};
-use crate::text::{base_name, contains_word};
+use crate::text::{Captures, Pattern, base_name, contains_word};
 
 /// Lines after its own into which a `pattern` may run.
 const PATTERN_REACH: usize = 5;
 /// Lines on each side in which `near` and `unless_near` look.
 const NEAR_REACH: usize = 15;
+
+/// Named groups, and what they captured.
+type Groups<'r> = Vec<(&'r str, String)>;
 
 #[derive(Clone)]
 pub(crate) struct Match<'r> {
@@ -69,7 +72,7 @@ pub(crate) struct Matcher<'r, 'l> {
     log: &'l Log,
     whole: OnceCell<String>,
     /// What each rule's `anywhere` captured, since it is the same for every line.
-    anywhere: RefCell<HashMap<&'r str, Option<Vec<(&'r str, String)>>>>,
+    anywhere: RefCell<HashMap<&'r str, Option<Groups<'r>>>>,
 }
 
 /// A line, with the passages that rules look at, each made when first needed.
@@ -175,7 +178,10 @@ impl<'r, 'l> Matcher<'r, 'l> {
             return None;
         }
         if let Some(pattern) = &rule.near {
-            captured.extend(capture(pattern, near())?.1);
+            let own_offset =
+                transcript.before(site.line).take(NEAR_REACH).map(|line| line.text.len() + 1).sum();
+            let pattern = pattern.compiled().ok()?;
+            captured.extend(groups(pattern, &pattern.closest(near(), own_offset)?));
         }
         if rule.unless_near.as_ref().is_some_and(|pattern| pattern.is_match(near())) {
             return None;
@@ -216,11 +222,12 @@ fn precedence(role: Role) -> u8 {
 }
 
 /// Where the pattern first matches, and its named groups.
-fn capture<'r>(pattern: &'r LazyPattern, text: &str) -> Option<(usize, Vec<(&'r str, String)>)> {
+fn capture<'r>(pattern: &'r LazyPattern, text: &str) -> Option<(usize, Groups<'r>)> {
     let pattern = pattern.compiled().ok()?;
     let found = pattern.captures(text)?;
-    Some((
-        found.start(),
-        pattern.names().filter_map(|name| Some((name, found.name(name)?.to_owned()))).collect(),
-    ))
+    Some((found.start(), groups(pattern, &found)))
+}
+
+fn groups<'r>(pattern: &'r Pattern, found: &Captures) -> Groups<'r> {
+    pattern.names().filter_map(|name| Some((name, found.name(name)?.to_owned()))).collect()
 }

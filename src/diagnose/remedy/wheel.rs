@@ -29,11 +29,16 @@ pub(super) fn fix(root: &Seen, log: &Log) -> Option<Fix> {
         return None;
     }
     let pip = if log.context.uses(Tool::Uv) { "uv pip" } else { "pip" };
+    let gpu = if matches!(cause, GpuArch | CudaHostCompiler | CudaVersion) {
+        " (check that it supports the GPU)"
+    } else {
+        ""
+    };
     let word = shell_word(name);
     Some(Fix {
         kind: FixKind::Version,
         summary: format!(
-            "or avoid the build with a prebuilt wheel: a newer or older `{name}`, or another Python version, may have one"
+            "or avoid the build with a prebuilt wheel: a newer or older `{name}`, or another Python version, may have one{gpu}"
         ),
         command: Some(format!("{pip} install --upgrade --only-binary {word} {word}")),
     })

@@ -12,8 +12,10 @@ use crate::text::{contains_any, starts_with_any};
 
 pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
     let text = transcript[index].text.as_str();
-    let (file, message) = if unmarked::level(text).is_some() {
-        place_first(text).or_else(|| place_nearby(transcript, index))?
+    let (file, message) = if let Some(row) = error_list_row(text) {
+        row
+    } else if unmarked::level(text).is_some() {
+        place_first(text).or_else(|| place_nearby(transcript, index)).or_else(|| without_place(text))?
     } else {
         without_level(text)?
     };
@@ -29,7 +31,7 @@ pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
 
 fn place_first(text: &str) -> Option<(&str, &str)> {
     let found = pattern!(concat!(
-        r"(?<file>(?:[A-Za-z]:[/\\][^:(]*(?:\(x86\))?)?[^\s:(]*\.[\w+]+|<[a-z -]+>|\{standard input\}|[^\s:]*/[\w-]+)",
+        r"(?<file>(?:[A-Za-z]:[/\\][^:(]*(?:\(x86\))?)?[^\s:(]*\.[\w+]+|<[a-z -]+>|\{standard input\}|[^\s:]*[/\\][\w-]+)",
         r"(?::\d+(?::\d+(?:-\d+)?)?|\(\d+(?:,\d+)*\) ?|, line \d+|:\([\d,()-]+)(?::|;| -) ",
         r"[^:'`]{0,24}?(?i:error|fehler|erreur|erro|ошибка|错误|エラー|błąd)[^:]{0,24}: ?(?<message>.*)"
     ))
@@ -52,6 +54,39 @@ fn place_nearby(transcript: &Transcript, index: usize) -> Option<(&str, &str)> {
         above.or_else(|| text.contains("(1)").then_some(""))?
     };
     Some((file, message))
+}
+
+/// Visual Studio's Error List, as it is copied: severity, code, message, project, file and line.
+fn error_list_row(text: &str) -> Option<(&str, &str)> {
+    if !contains_any(text, &["\tC", "   C", "\terror C"]) {
+        return None;
+    }
+    let row = pattern!(
+        r"^(?:Error|Fehler|Erreur|Errore?|Erro|错误|Ошибка|エラー|오류)\s+(?:\d+\s+(?:fatal )?error )?C\d{4}\b:?\s*(?<message>[^\t]*)(?:.*\t(?<file>[^\t]+\.\w+)\t\d)?"
+    );
+    let found = row.captures(text)?;
+    Some((found.name("file").unwrap_or_default(), found.name("message")?))
+}
+
+/// People often paste a diagnostic without its place.
+fn without_place(text: &str) -> Option<(&str, &str)> {
+    const PHRASES: &[&str] = &[
+        "not declared",
+        "undeclared",
+        "not been declared",
+        "no member",
+        "not a member",
+        "name a type",
+        "no matching function",
+        "unknown type name",
+        "incomplete type",
+        "arguments to function",
+        "cannot convert",
+        "conflicting types",
+        "' before ",
+    ];
+    let (label, message) = text.split_once(": ").filter(|(label, _)| label.starts_with("error"))?;
+    (label.starts_with("error C") || contains_any(message, PHRASES)).then_some(("", message))
 }
 
 fn without_level(text: &str) -> Option<(&str, &str)> {

@@ -50,7 +50,8 @@ pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
 fn undefined(text: &str) -> Option<&str> {
     if contains_any(text, &["LNK20", "unresolved external"]) {
         // Translations keep the code, and the symbol is the first quoted or C-like name after it.
-        return pattern!(r#"external symbol "([^"]+)"|external symbol (\S+)|LNK20\d\d[^"]*"+([^"]+)"|LNK20\d\d.*? (\w*_\w+)"#).extract(text);
+        let english = pattern!(r#"external symbol (?:"([^"]+)"|(\S+))"#).extract(text);
+        return english.or_else(|| pattern!(r#"LNK20\d\d[^"]*?(?:"+([^"]+)"|\s(\w*_\w+))"#).extract(text));
     }
     // A loader says `lib.so: undefined symbol: name` too, without a linker's `error:`.
     pattern!(concat!(
