@@ -1,9 +1,9 @@
 //! Typed access to the tables in `data/`.
 //!
-//! `build.rs` compiles each table into an index that is searched where it lies in the program, so
+//! The build script compiles each table into an index that is searched where it lies in the program, so
 //! a table costs nothing until a key is asked for.
 
-/// The table that `build.rs` wrote under this name.
+/// The table that the build script wrote under this name.
 macro_rules! table {
     ($name:literal) => {
         $crate::knowledge::Table {

@@ -1,24 +1,24 @@
 //! The one literal search that decides which lines anything else looks at.
 //!
-//! This is where a long log's time goes. An automaton waits for memory at every byte, so a page is
-//! cut into overlapping lanes that advance together and wait at the same time.
+//! For thousands of literals, an Aho-Corasick automaton takes longer to build than a short log takes
+//! to explain, and outgrows the processor's cache on a long one. So this search hashes a few bytes at
+//! a time into a small bit set, and compares whole literals only where a bit is set.
+//!
+//! A literal is filed under `STRIDE` consecutive windows of `WIDTH` bytes. Wherever it lies, one of
+//! them starts at a multiple of `STRIDE`, so only those places need a look.
 
-use std::sync::OnceLock;
+/// Shorter literals would stop the search at nearly every line.
+pub(crate) const SHORTEST_LITERAL: usize = 3;
+const HASH_BITS: u32 = 19;
+/// Bits of a window's hash that choose its chain.
+const CHAIN_BITS: u32 = 14;
 
-use aho_corasick::Anchored;
-use aho_corasick::automaton::Automaton;
-use aho_corasick::dfa::{self, DFA};
-use aho_corasick::nfa::noncontiguous::NFA;
-
-/// Longer literals are cut to this: the search stays small, and patterns confirm each hit anyway.
-const LONGEST: usize = 18;
-const LANES: usize = 6;
-
-pub(super) struct Literals {
-    /// How many of the literals, at the front, are the readers'.
+pub(super) struct Literals<'a> {
+    /// The readers' literals, then the watched ones.
+    all: Vec<&'a [u8]>,
     readers: usize,
-    quick_to_build: NFA,
-    quick_to_run: OnceLock<Option<DFA>>,
+    short: Filter<4, 2>,
+    long: Filter<8, 4>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,66 +28,138 @@ pub(super) struct Hit {
     pub(super) watched: Option<usize>,
 }
 
-impl Literals {
-    pub(super) fn new(readers: &[&str], watched: &[&str]) -> Self {
-        let all =
-            readers.iter().chain(watched).map(|literal| &literal.as_bytes()[..literal.len().min(LONGEST)]);
-        let search = NFA::builder().ascii_case_insensitive(true).prefilter(false).dense_depth(1).build(all);
-        let quick_to_build = search.expect("short literals fit in an automaton");
-        Self { readers: readers.len(), quick_to_build, quick_to_run: OnceLock::new() }
+impl<'a> Literals<'a> {
+    pub(super) fn new(readers: &[&'a str], watched: &[&'a str]) -> Self {
+        let all: Vec<&[u8]> = readers.iter().chain(watched).map(|literal| literal.as_bytes()).collect();
+        let (mut short, mut long) = (Filter::new(), Filter::new());
+        for (index, literal) in all.iter().enumerate() {
+            if long.has_room_for(literal) {
+                long.insert(index, literal)
+            } else {
+                short.insert(index, literal)
+            }
+        }
+        Self { all, readers: readers.len(), short, long }
     }
 
-    /// Switches to a search with the same results that repays its set-up on a long log.
-    pub(super) fn prepare_for_more(&self) {
-        self.quick_to_run
-            .get_or_init(|| dfa::Builder::new().build_from_noncontiguous(&self.quick_to_build).ok());
-    }
-
-    /// Every hit in a page, in the order of their ends.
-    pub(super) fn hits(&self, page: &[u8]) -> Vec<Hit> {
-        self.search::<LANES>(page)
+    /// Every hit, in any ASCII letter case, in the order of their ends.
+    pub(super) fn hits(&self, text: &[u8]) -> Vec<Hit> {
+        let mut hits = Vec::new();
+        let mut compare = |index: usize, start: usize| {
+            let end = start + self.all[index].len();
+            if text.get(start..end).is_some_and(|part| part.eq_ignore_ascii_case(self.all[index])) {
+                hits.push(Hit { end, watched: index.checked_sub(self.readers) });
+            }
+        };
+        // A window may overhang the text by a byte at each end, and is read as a whole word.
+        let padded = [&[0], text, &[0; 7]].concat();
+        self.short.scan(&padded, &mut compare);
+        self.long.scan(&padded, &mut compare);
+        hits.sort_unstable();
+        hits
     }
 
     pub(super) fn watched_in(&self, line: &str) -> Vec<usize> {
-        let mut found: Vec<usize> =
-            self.search::<1>(line.as_bytes()).iter().filter_map(|hit| hit.watched).collect();
+        let mut found: Vec<usize> = self.hits(line.as_bytes()).iter().filter_map(|hit| hit.watched).collect();
         found.sort_unstable();
         found.dedup();
         found
     }
+}
 
-    fn search<const N: usize>(&self, text: &[u8]) -> Vec<Hit> {
-        match self.quick_to_run.get() {
-            Some(Some(dfa)) => self.run::<N>(dfa, text),
-            _ => self.run::<N>(&self.quick_to_build, text),
+struct Filter<const WIDTH: usize, const STRIDE: usize> {
+    bits: Box<[u64; 1 << (HASH_BITS - 6)]>,
+    /// The latest of the entries in each chain, counted from 1.
+    chains: Vec<u32>,
+    entries: Vec<Entry>,
+}
+
+struct Entry {
+    window: u64,
+    literal: u32,
+    /// Where the window starts in the literal, counted from 1 as in the padded text.
+    place: u32,
+    earlier: u32,
+}
+
+impl<const WIDTH: usize, const STRIDE: usize> Filter<WIDTH, STRIDE> {
+    const SPAN: usize = WIDTH + STRIDE - 1;
+
+    fn new() -> Self {
+        Self { bits: Box::new([0; _]), chains: vec![0; 1 << CHAIN_BITS], entries: Vec::new() }
+    }
+
+    fn has_room_for(&self, literal: &[u8]) -> bool {
+        literal.len() >= Self::SPAN
+    }
+
+    fn insert(&mut self, index: usize, literal: &[u8]) {
+        if self.has_room_for(literal) {
+            // Logs are full of the words in our literals, but seldom have two of them in a row.
+            let rarity = |first: &usize| {
+                let shared = &literal[first + STRIDE - 1..first + WIDTH];
+                let breaks = shared.iter().filter(|byte| !byte.is_ascii_lowercase()).count();
+                (shared[1..shared.len() - 1].contains(&b' '), breaks)
+            };
+            let first = (0..=literal.len() - Self::SPAN).max_by_key(rarity).unwrap_or(0);
+            return (first..first + STRIDE)
+                .for_each(|start| self.file(&literal[start..start + WIDTH], index, start + 1));
+        }
+        // A window overhangs so short a literal, and is filed with each byte that could stand there.
+        let any_byte = || (0..=u8::MAX).filter(|byte| byte & 0x20 != 0);
+        any_byte().for_each(|byte| self.file(&[&[byte], &literal[..WIDTH - 1]].concat(), index, 0));
+        match literal.get(..WIDTH) {
+            Some(window) => self.file(window, index, 1),
+            None => any_byte().for_each(|byte| self.file(&[literal, &[byte]].concat(), index, 1)),
         }
     }
 
-    fn run<const N: usize>(&self, automaton: &impl Automaton, text: &[u8]) -> Vec<Hit> {
-        // Neighbouring lanes overlap by a literal's length, so no hit falls between two.
-        let length = text.len().min(text.len() / N + LONGEST + 1);
-        let starts: [usize; N] = std::array::from_fn(|lane| lane * (text.len() - length) / (N - 1).max(1));
-        let lanes = starts.map(|start| &text[start..start + length]);
-        let mut states = [automaton.start_state(Anchored::No).expect("the search is unanchored"); N];
-        let mut ends = Vec::new();
-        for at in 0..length {
-            for ((state, lane), start) in states.iter_mut().zip(lanes).zip(starts) {
-                *state = automaton.next_state(Anchored::No, *state, lane[at]);
-                if automaton.is_match(*state) {
-                    ends.push((start + at + 1, *state));
-                }
-            }
-        }
+    fn file(&mut self, bytes: &[u8], literal: usize, place: usize) {
+        let mut word = [0; 8];
+        word[..WIDTH].copy_from_slice(bytes);
+        let (window, bit) = Self::hash(word);
+        self.bits[bit / 64] |= 1 << (bit % 64);
+        let chain = &mut self.chains[bit >> (HASH_BITS - CHAIN_BITS)];
+        self.entries.push(Entry { window, literal: literal as u32, place: place as u32, earlier: *chain });
+        *chain = self.entries.len() as u32;
+    }
 
-        let hits_at = |(end, state)| {
-            let literals =
-                (0..automaton.match_len(state)).map(move |index| automaton.match_pattern(state, index));
-            literals.map(move |literal| Hit { end, watched: literal.as_usize().checked_sub(self.readers) })
+    /// Calls `compare` with each literal that may be there, and where in the text it would start.
+    fn scan(&self, padded: &[u8], compare: &mut impl FnMut(usize, usize)) {
+        let bits = &*self.bits;
+        let mut look = |word: &[u8], at: usize| {
+            let (window, bit) = Self::hash(word.try_into().unwrap_or_default());
+            if bits[bit / 64] & (1 << (bit % 64)) != 0 {
+                self.follow_chain(window, bit, at, compare);
+            }
         };
-        let mut hits: Vec<Hit> = ends.into_iter().flat_map(hits_at).collect();
-        hits.sort_unstable();
-        hits.dedup();
-        hits
+        // Blocks of a fixed size unroll, with one bounds check each.
+        let mut at = 0;
+        while let Some(block) = padded.get(at..at + 24) {
+            (0..16 / STRIDE).for_each(|step| look(&block[step * STRIDE..][..8], at + step * STRIDE));
+            at += 16;
+        }
+        while let Some(word) = padded.get(at..at + 8) {
+            look(word, at);
+            at += STRIDE;
+        }
+    }
+
+    #[cold]
+    fn follow_chain(&self, window: u64, bit: usize, at: usize, compare: &mut impl FnMut(usize, usize)) {
+        let mut next = self.chains[bit >> (HASH_BITS - CHAIN_BITS)] as usize;
+        while let Some(entry) = next.checked_sub(1).map(|index| &self.entries[index]) {
+            if let Some(start) = at.checked_sub(entry.place as usize).filter(|_| entry.window == window) {
+                compare(entry.literal as usize, start);
+            }
+            next = entry.earlier as usize;
+        }
+    }
+
+    /// The first `WIDTH` bytes with their letter case folded, and their bit.
+    fn hash(word: [u8; 8]) -> (u64, usize) {
+        let window = (u64::from_le_bytes(word) | 0x2020_2020_2020_2020) & (u64::MAX >> (64 - 8 * WIDTH));
+        (window, (window.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - HASH_BITS)) as usize)
     }
 }
 
@@ -96,25 +168,28 @@ mod tests {
     use super::*;
 
     #[test]
-    fn both_searches_find_a_literal_wherever_it_lies_among_the_lanes() {
-        let literal = "Eighteen bytes ...";
-        let literals = Literals::new(&["error"], &[literal]);
-        for _ in ["before", "after"] {
-            for length in [0, 7, 200, 1001] {
-                for start in 0..=length {
-                    let page = format!(
-                        "{}{}{}",
-                        "x".repeat(start),
-                        literal.to_uppercase(),
-                        "x".repeat(length - start)
-                    );
-                    assert_eq!(
-                        literals.hits(page.as_bytes()),
-                        [Hit { end: start + LONGEST, watched: Some(0) }]
-                    );
-                }
+    fn it_finds_exactly_what_aho_corasick_finds() {
+        let text = "ld: cannot find -lz: No such file; FAILED at 错误 [x] {x} aaaaaaaaaaaaaaaa cannot Find"
+            .as_bytes();
+        let source = String::from_utf8_lossy(text).to_uppercase();
+        let literals: Vec<&str> = (SHORTEST_LITERAL..20)
+            .flat_map(|length| (0..source.len()).map(move |start| start..start + length))
+            .filter_map(|range| source.get(range))
+            .collect();
+        let ours = Literals::new(&[], &literals);
+        let peer =
+            aho_corasick::AhoCorasick::builder().ascii_case_insensitive(true).build(&literals).unwrap();
+        for cut in 0..text.len() {
+            for part in [&text[..cut], &text[cut..]] {
+                let hit = |hit: aho_corasick::Match| Hit {
+                    end: hit.end(),
+                    watched: Some(hit.pattern().as_usize()),
+                };
+                let mut wanted: Vec<Hit> = peer.find_overlapping_iter(part).map(hit).collect();
+                wanted.sort_unstable();
+                wanted.dedup();
+                assert_eq!(ours.hits(part), wanted);
             }
-            literals.prepare_for_more();
         }
     }
 }

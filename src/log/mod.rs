@@ -20,13 +20,14 @@ use std::io::{self, Read};
 
 pub(crate) use context::{Context, Platform, Tool};
 pub(crate) use form::Form;
+pub(crate) use literals::SHORTEST_LITERAL;
 pub(crate) use readers::{Event, Kind, Level};
 pub(crate) use transcript::{Line, Transcript};
 
 use literals::Literals;
 
 /// Further lines to look out for, beyond those that the readers know.
-pub(crate) trait Watch {
+pub(crate) trait Watch: Sync {
     fn literals(&self) -> Vec<&str>;
 
     /// Whether this peeled line, which holds the literal with this index, is worth keeping.
@@ -64,7 +65,7 @@ pub(crate) struct Coverage {
 /// Reads logs, one after another, with one literal search.
 pub(crate) struct Reader<'w> {
     watch: &'w dyn Watch,
-    literals: Literals,
+    literals: Literals<'w>,
 }
 
 impl<'w> Reader<'w> {

@@ -33,8 +33,12 @@ fn terminal_width(lines: &[Line]) -> Option<(usize, usize)> {
         // One message, repeated, has one width without any help from a terminal.
         endings.sort_unstable();
         endings.dedup();
-        let enough =
-            if USUAL_WIDTHS.contains(&width) { count > longer } else { endings.len() >= 2 + 2 * longer };
+        let has_repeats = count > 1 && endings.len() == 1;
+        let enough = if USUAL_WIDTHS.contains(&width) && !has_repeats {
+            count > longer
+        } else {
+            endings.len() >= 2 + 2 * longer
+        };
         if enough && TERMINAL_WIDTHS.contains(&width) {
             return Some((width, count));
         }
@@ -55,7 +59,8 @@ fn unwrap_terminal(lines: Vec<Line>, width: usize, may_be_chance: bool) -> Vec<L
                     && !(may_be_chance
                         && (line.indent > last.indent.min(4) + 1 || readers::is_labelled(&line.text)))
                     && !starts_with_any(&line.text, FRESH)
-                    && line.text.get(..12).is_none_or(|start| !last.text.starts_with(start)) =>
+                    && line.text.get(..12).is_none_or(|start| !last.text.starts_with(start))
+                    && !is_complete(last, &line) =>
             {
                 // A quoted or indented paste indents the continuation too.
                 let spaced = last.padded || line.indent != last.indent && line.indent % 2 == 1;
@@ -65,6 +70,16 @@ fn unwrap_terminal(lines: Vec<Line>, width: usize, may_be_chance: bool) -> Vec<L
         }
     }
     joined
+}
+
+/// Whether a full line is complete by itself, ending a sentence before another starts.
+fn is_complete(line: &Line, next: &Line) -> bool {
+    let mut start = next.text.chars();
+    line.text.ends_with('.')
+        && !line.padded
+        && next.indent == line.indent
+        && start.next().is_some_and(|c| c.is_ascii_uppercase())
+        && start.next().is_some_and(|c| c.is_ascii_lowercase())
 }
 
 /// Refills the paragraphs of `CMake Error` and `CMake Warning` blocks, and marks a warning's lines.

@@ -7,6 +7,8 @@
 use std::collections::HashMap;
 use std::hash::Hasher;
 use std::io::Read;
+use std::sync::Mutex;
+use std::thread;
 
 use super::literals::Literals;
 use super::pages::{Page, Pages, decode};
@@ -16,8 +18,8 @@ use super::{Coverage, Watch, peel, readers};
 const BUDGET: usize = 3 << 20;
 /// Pages kept at each end of the log, whatever they hold.
 const ENDS: usize = 8;
-/// Pages after which the faster search pays for itself.
-const LONG_LOG: usize = 128;
+/// Bytes of pages that two threads mark together.
+const BATCH: usize = 2 << 20;
 
 struct Kept {
     index: usize,
@@ -27,21 +29,39 @@ struct Kept {
 
 pub(super) fn sift(text: impl Read, literals: &Literals, watch: &dyn Watch) -> (Vec<Page>, Coverage) {
     let mut pages = Pages::new(text);
-    let mut kept = Vec::new();
-    let mut bytes = 0;
-    let mut overflowed = false;
-    for (index, page) in pages.by_ref().enumerate() {
-        if index == LONG_LOG {
-            literals.prepare_for_more();
+    let mut numbered =
+        pages.by_ref().enumerate().map(|(index, page)| Kept { index, page, marks: Vec::new() });
+    let mut next_batch = || {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        while let Some(kept) = (bytes < BATCH).then(|| numbered.next()).flatten() {
+            bytes += kept.page.text.len();
+            batch.push(kept);
         }
-        bytes += page.text.len();
-        kept.push(Kept { index, marks: marks(&page.text, literals, watch), page });
-        if bytes > 2 * BUDGET {
+        batch
+    };
+
+    let mut kept = Vec::new();
+    let mut overflowed = false;
+    let mut batch = next_batch();
+    while !batch.is_empty() {
+        let has_more = size(&batch) >= BATCH;
+        let unmarked = Mutex::new(batch.iter_mut());
+        let take = || unmarked.lock().ok()?.next();
+        let mark =
+            || std::iter::from_fn(take).for_each(|kept| kept.marks = marks(&kept.page.text, literals, watch));
+        // A helper marks this batch while the next is read. Where it cannot start, all is done here.
+        let following = thread::scope(|scope| {
+            let _helper = has_more.then(|| thread::Builder::new().spawn_scoped(scope, mark));
+            let following = next_batch();
+            mark();
+            following
+        });
+        kept.append(&mut batch);
+        batch = following;
+        if batch.is_empty() || size(&kept) > 2 * BUDGET {
             overflowed |= thin(&mut kept);
-            bytes = size(&kept);
         }
     }
-    overflowed |= thin(&mut kept);
     (kept.into_iter().map(|kept| kept.page).collect(), Coverage { overflowed, ..pages.coverage })
 }
 

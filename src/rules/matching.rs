@@ -102,7 +102,6 @@ impl<'r, 'l> Matcher<'r, 'l> {
         rootless.values.clear("subject");
         let mut roots: Vec<(&Entry, &str)> =
             candidate.literals.iter().map(|&literal| self.rules.owner(literal)).collect();
-        roots.retain(|(_, literal)| contains_word(text, literal));
         roots.sort_by_key(|(entry, literal)| (entry.line.is_none(), std::cmp::Reverse(literal.len())));
         let mut matches: Vec<(&Entry, Match)> = Vec::new();
         for (position, (entry, _)) in roots.iter().enumerate() {
@@ -180,7 +179,7 @@ impl<'r, 'l> Matcher<'r, 'l> {
         if let Some(pattern) = &rule.near {
             let own_offset =
                 transcript.before(site.line).take(NEAR_REACH).map(|line| line.text.len() + 1).sum();
-            let pattern = pattern.compiled().ok()?;
+            let pattern = pattern.for_text(near())?;
             captured.extend(groups(pattern, &pattern.closest(near(), own_offset)?));
         }
         if rule.unless_near.as_ref().is_some_and(|pattern| pattern.is_match(near())) {
@@ -223,7 +222,7 @@ fn precedence(role: Role) -> u8 {
 
 /// Where the pattern first matches, and its named groups.
 fn capture<'r>(pattern: &'r LazyPattern, text: &str) -> Option<(usize, Groups<'r>)> {
-    let pattern = pattern.compiled().ok()?;
+    let pattern = pattern.for_text(text)?;
     let found = pattern.captures(text)?;
     Some((found.start(), groups(pattern, &found)))
 }

@@ -23,7 +23,7 @@ pub(crate) use validate::{Fault, validate};
 
 use crate::log::Watch;
 
-/// What `build.rs` makes of a rule in `rules/`.
+/// What the build script makes of a rule in `rules/`.
 struct BuiltIn {
     file: &'static str,
     id: &'static str,

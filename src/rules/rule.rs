@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 use super::lookup::Lookup;
 use crate::finding::{Cause, Certainty, FixKind};
 use crate::log::{Platform, Tool};
-use crate::text::Pattern;
+use crate::text::{Pattern, contains_word};
 
 /// The format version that this release reads.
 pub(super) const FORMAT: i64 = 1;
@@ -165,13 +165,31 @@ impl Remedy {
     }
 }
 
-/// A pattern that is compiled when a line first needs it.
+/// A pattern that is compiled when a text first could match it.
 #[derive(Debug, Deserialize)]
-#[serde(transparent)]
+#[serde(from = "Written")]
 pub(crate) struct LazyPattern {
     pub(crate) source: String,
-    #[serde(skip)]
+    /// Every match holds one of these, in some letter case. Empty where that is not known.
+    needles: Vec<String>,
     compiled: OnceLock<Result<Pattern, regex::Error>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a string")]
+enum Written {
+    ByUser(String),
+    BuiltIn { source: String, needles: Vec<String> },
+}
+
+impl From<Written> for LazyPattern {
+    fn from(written: Written) -> Self {
+        let (source, needles) = match written {
+            Written::ByUser(source) => (source, Vec::new()),
+            Written::BuiltIn { source, needles } => (source, needles),
+        };
+        Self { source, needles, compiled: OnceLock::new() }
+    }
 }
 
 impl LazyPattern {
@@ -179,8 +197,16 @@ impl LazyPattern {
         self.compiled.get_or_init(|| Pattern::new(&self.source)).as_ref()
     }
 
+    /// The pattern, unless it is plain without compiling it that `text` cannot match.
+    pub(super) fn for_text(&self, text: &str) -> Option<&Pattern> {
+        let may_match = self.compiled.get().is_some()
+            || self.needles.is_empty()
+            || self.needles.iter().any(|needle| contains_word(text, needle));
+        may_match.then(|| self.compiled().ok())?
+    }
+
     pub(super) fn is_match(&self, text: &str) -> bool {
-        self.compiled().is_ok_and(|pattern| pattern.is_match(text))
+        self.for_text(text).is_some_and(|pattern| pattern.is_match(text))
     }
 }
 

@@ -5,10 +5,8 @@ use std::str::FromStr;
 
 use super::{Entry, Rule, RuleSet, template};
 use crate::finding::Cause;
-use crate::log::Kind;
+use crate::log::{Kind, SHORTEST_LITERAL};
 
-/// Shorter literals would stop the search at nearly every line.
-const SHORTEST_LITERAL: usize = 3;
 /// The values that readers provide.
 const FIELDS: &[&str] = &["subject", "message", "file", "user"];
 

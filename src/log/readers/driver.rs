@@ -4,13 +4,8 @@ use super::{Event, Kind, Transcript};
 use crate::text::{contains_any, starts_with_any};
 
 pub(super) fn progress(text: &str) -> Option<Event> {
-    const PASSED: &[&str] = &[
-        "-- Configuring done",
-        "-- Generating done",
-        "config.status: creating",
-        "creating Makefile",
-        "Build targets in project",
-    ];
+    const PASSED: &[&str] =
+        &["-- Configuring done", "config.status: creating", "creating Makefile", "Build targets in project"];
     // The logs of Autoconf, Meson, CMake and mkmf show each check with the errors that it provoked.
     const PROBES: &[&str] = &[
         "Running compile:",

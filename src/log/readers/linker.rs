@@ -6,36 +6,29 @@
 use super::{Event, Kind, Transcript};
 use crate::text::{base_name, contains_any, contains_word};
 
-const UNDEFINED: &[&str] = &[
-    "undefined reference",
-    "undefined symbol",
-    "undefined hidden symbol",
-    "unresolved external",
-    "\", referenced from",
-    "LNK2001",
-    "LNK2019",
-    "undefined!",
-    "Nicht definierter Verweis",
-    "référence indéfinie",
-    "未定义的引用",
-    "referencia a",
-    "riferimento non definito",
-    "неопределённая ссылка",
-    "定義されていない参照",
-];
-const DUPLICATE: &[&str] = &["multiple definition", "duplicate symbol", "LNK2005"];
+fn names_undefined(text: &str) -> bool {
+    const TRANSLATED: &[&str] =
+        &["référence indéfinie", "未定义的引用", "неопределённая ссылка", "定義されていない参照"];
+    contains_any(text, &["ndefined", "unresolved external", "\", referenced from", "LNK2001", "LNK2019"])
+        || text.contains("):")
+            && contains_any(text, &["definierter Verweis", "referencia a", "riferimento non"])
+        || !text.is_ascii() && contains_any(text, TRANSLATED)
+}
+
+fn names_duplicate(text: &str) -> bool {
+    contains_any(text, &["ultiple definition", "duplicate symbol", "LNK2005"])
+}
 
 pub(super) fn is_about_symbol(text: &str) -> bool {
-    UNDEFINED.iter().chain(DUPLICATE).any(|words| contains_word(text, words))
+    names_undefined(text) || names_duplicate(text)
 }
 
 pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
     let text = transcript[index].text.as_str();
-    let has = |list: &[&str]| list.iter().any(|words| contains_word(text, words));
     let next = || transcript.after(index).next().map_or("", |line| line.text.as_str());
-    let (kind, symbol) = if has(UNDEFINED) {
+    let (kind, symbol) = if names_undefined(text) {
         (Kind::UndefinedSymbol, undefined(text))
-    } else if has(DUPLICATE) {
+    } else if names_duplicate(text) {
         (Kind::DuplicateSymbol, duplicate(text))
     } else {
         return other(text);
@@ -57,7 +50,7 @@ fn undefined(text: &str) -> Option<&str> {
     pattern!(concat!(
         r#"^"(.+)", referenced from|(?i:undefined reference)(?: to|:) (?:symbol )?[`'"]?(.+?)(?:['"]|$| \()"#,
         r#"|(?:(?:ld|mold|lld-link|ld\.\w+|lld)(?:\.exe|-\d+)?: error|^error): undefined (?:hidden )?symbol: (?:\S+\.o: )?(.+)"#,
-        r#"|^Undefined symbol: (.+)|"(\w+)" \[.*\] undefined!|\): [^`']*[`'] ?([^']+?) ?'"#
+        r#"|^Undefined symbol: (.+)|"(\w+)" \[.*\] undefined!|\+0x\w+\): ?[^`']*[`'] ?([^']+?) ?'"#
     ))
     .extract(text)
 }
@@ -75,7 +68,8 @@ fn other(text: &str) -> Option<Event> {
     if text.contains("LNK") {
         return Some(Event::new(Kind::LinkerError, pattern!(r"(?i:error)\s+(LNK\d{4}.*)").extract(text)?));
     }
-    let (program, message) = text.split_once(": ")?;
+    let (program, message) =
+        text.strip_prefix("ld:").map(|message| ("ld", message)).or_else(|| text.split_once(": "))?;
     let program = base_name(program).trim_end_matches(".exe");
     let family = program.split('.').next()?;
     let is_linker = ["ld", "ld64", "lld", "mold", "lld-link"].contains(&family) && !program.contains(".so")

@@ -1,7 +1,7 @@
 //! Lines of no known tool, judged by what they call themselves and by their words.
 
 use super::{Event, Kind, Level, Transcript};
-use crate::text::{contains_word, starts_with_any};
+use crate::text::starts_with_any;
 
 const ERRORS: &[&str] =
     &["error", "fatal", "fehler", "erreur", "errore", "erro", "ошибка", "错误", "エラー", "błąd"];
@@ -47,24 +47,6 @@ fn without_code(label: &str) -> &str {
 }
 
 pub(super) fn complains(text: &str) -> bool {
-    const STEMS: &[&str] = &[
-        "fail",
-        "can",
-        "could",
-        "unable",
-        "not ",
-        "denied",
-        "invalid",
-        "unsupported",
-        "missing",
-        "mismatch",
-        "incompatible",
-        "abort",
-        "crash",
-        "fault",
-        "too ",
-        "requires",
-    ];
     let is_check = starts_with_any(
         text,
         &["-- ", "checking ", "Checking ", "configure:", "Compiler for ", "Run-time dep"],
@@ -77,7 +59,7 @@ pub(super) fn complains(text: &str) -> bool {
         ))
     };
     let is_tally = || pattern!(r"(?i)\b0 (?:\w+ )?fail|fail\w*[:=] *0\b|expected fail").is_match(text);
-    !is_check && STEMS.iter().any(|stem| contains_word(text, stem)) && words().is_match(text) && !is_tally()
+    !is_check && words().is_match(text) && !is_tally()
 }
 
 pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {

@@ -4,13 +4,15 @@
 //! row becomes a line of JSON that is parsed when it is first needed, and each table gets an index
 //! that is searched in place.
 
+mod needles;
+
 use std::collections::{BTreeMap, HashMap};
 use std::error::Error;
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 type Rows = BTreeMap<String, String>;
@@ -56,11 +58,28 @@ fn rule_index() -> Result<String> {
                 rule["id"].as_str().unwrap_or_default(),
                 strings(&rule["literal"]),
                 strings(&rule["refines"]),
-                rule.to_string(),
+                with_needles(rule.clone()).to_string(),
             )?;
         }
     }
     Ok(code + "]")
+}
+
+/// Turns each pattern into its source and the words of which any match holds one.
+fn with_needles(mut rule: Value) -> Value {
+    for key in ["pattern", "subject_is", "near", "anywhere", "unless", "unless_near"] {
+        let Some(value) = rule.get_mut(key) else { continue };
+        let patterns = if let Value::Array(patterns) = value {
+            patterns.as_mut_slice()
+        } else {
+            std::slice::from_mut(value)
+        };
+        for pattern in patterns {
+            *pattern =
+                json!({ "source": pattern, "needles": needles::of(pattern.as_str().unwrap_or_default()) });
+        }
+    }
+    rule
 }
 
 fn generated_rows(name: &str) -> Result<Rows> {
