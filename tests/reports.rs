@@ -51,7 +51,7 @@ fn many_failures() -> String {
 #[test]
 fn text_stays_within_a_screen_however_much_failed() {
     let text = run(&[], many_failures()).stdout;
-    assert!(text.lines().count() <= 45 && text.contains("more; `--format json`"), "{text}");
+    assert!(text.lines().count() <= 36 && text.contains("more; `--format json`"), "{text}");
 }
 
 #[test]

@@ -16,6 +16,7 @@ const LINE_END: usize = 8 << 10;
 
 pub(super) struct Page {
     pub(super) first_line: u64,
+    pub(super) lines: u64,
     /// Lines, each ending in `\n`, or in `\r` where the next one overwrote it.
     pub(super) text: Vec<u8>,
 }
@@ -86,14 +87,18 @@ impl<R: Read> Iterator for Pages<R> {
         let count = |text: &[u8]| memchr::memchr_iter(b'\n', text).count() as u64;
         for _ in count(&text).min(PAGE_LINES - 1)..PAGE_LINES {
             self.finish_line(&mut text);
+            if self.finished {
+                break;
+            }
         }
         if text.is_empty() {
             return None;
         }
         let first_line = self.coverage.lines + 1;
         self.coverage.ends_mid_line = !text.ends_with(b"\n") && !text.ends_with(b"\r");
-        self.coverage.lines += count(&text) + u64::from(self.coverage.ends_mid_line);
-        Some(Page { first_line, text: without_controls(text) })
+        let lines = count(&text) + u64::from(self.coverage.ends_mid_line);
+        self.coverage.lines += lines;
+        Some(Page { first_line, lines, text: without_controls(text) })
     }
 }
 

@@ -14,18 +14,21 @@ const CMAKE_WIDTH: usize = 75;
 const LONGEST_JOINED: usize = 16 << 10;
 
 pub(super) fn rejoin(mut lines: Vec<Line>) -> Vec<Line> {
-    if let Some((width, full_lines)) = terminal_width(&lines) {
-        lines = unwrap_terminal(lines, width, full_lines == 1);
+    if let Some((width, endings)) = terminal_width(&lines) {
+        lines = unwrap_terminal(lines, width, endings == 1);
     }
     unwrap_cmake(lines)
 }
 
-/// The width at which lines pile up, and how many do. Any few beyond it would be a thread's prose.
+/// The width at which lines pile up, and in how many ways they end. Any few beyond it would be a
+/// thread's prose.
 fn terminal_width(lines: &[Line]) -> Option<(usize, usize)> {
+    fn ending(line: &Line) -> &str {
+        &line.text[line.text.floor_char_boundary(line.text.len().saturating_sub(6))..]
+    }
     let mut endings: BTreeMap<usize, Vec<&str>> = BTreeMap::new();
     for line in lines.iter().filter(|line| line.width >= *TERMINAL_WIDTHS.start()) {
-        let ending = &line.text[line.text.floor_char_boundary(line.text.len().saturating_sub(6))..];
-        endings.entry(line.width).or_default().push(ending);
+        endings.entry(line.width).or_default().push(ending(line));
     }
     let mut longer = 0;
     for (width, mut endings) in endings.into_iter().rev() {
@@ -33,14 +36,12 @@ fn terminal_width(lines: &[Line]) -> Option<(usize, usize)> {
         // One message, repeated, has one width without any help from a terminal.
         endings.sort_unstable();
         endings.dedup();
-        let has_repeats = count > 1 && endings.len() == 1;
-        let enough = if USUAL_WIDTHS.contains(&width) && !has_repeats {
-            count > longer
-        } else {
-            endings.len() >= 2 + 2 * longer
-        };
+        let is_run =
+            || endings.len() == 1 && lines.windows(2).any(|pair| pair.iter().all(|line| line.width == width));
+        let enough =
+            USUAL_WIDTHS.contains(&width) && count > longer && !is_run() || endings.len() >= 2 + 2 * longer;
         if enough && TERMINAL_WIDTHS.contains(&width) {
-            return Some((width, count));
+            return Some((width, endings.len()));
         }
         longer += count;
     }

@@ -14,17 +14,26 @@ use super::literals::Literals;
 use super::pages::{Page, Pages, decode};
 use super::{Coverage, Watch, peel, readers};
 
-/// Bytes of pages to keep. Twice as much may gather between two thinnings.
-const BUDGET: usize = 3 << 20;
+/// Bytes of memory that the kept pages may take once read. Twice as much gathers between thinnings.
+const BUDGET: usize = 12 << 20;
+/// Roughly what a line, and an error, take beyond their text.
+const LINE_COST: usize = 128;
+const MARK_COST: usize = 1024;
 /// Pages kept at each end of the log, whatever they hold.
 const ENDS: usize = 8;
-/// Bytes of pages that two threads mark together.
-const BATCH: usize = 2 << 20;
+/// The cost of the pages that two threads mark together.
+const BATCH: usize = 4 << 20;
 
 struct Kept {
     index: usize,
     page: Page,
     marks: Vec<u64>,
+}
+
+impl Kept {
+    fn cost(&self) -> usize {
+        self.page.text.len() + LINE_COST * self.page.lines as usize + MARK_COST * self.marks.len()
+    }
 }
 
 pub(super) fn sift(text: impl Read, literals: &Literals, watch: &dyn Watch) -> (Vec<Page>, Coverage) {
@@ -34,7 +43,7 @@ pub(super) fn sift(text: impl Read, literals: &Literals, watch: &dyn Watch) -> (
     let mut next_batch = || {
         let (mut batch, mut bytes) = (Vec::new(), 0);
         while let Some(kept) = (bytes < BATCH).then(|| numbered.next()).flatten() {
-            bytes += kept.page.text.len();
+            bytes += kept.cost();
             batch.push(kept);
         }
         batch
@@ -98,7 +107,7 @@ fn marks(page: &[u8], literals: &Literals, watch: &dyn Watch) -> Vec<u64> {
 }
 
 fn size(kept: &[Kept]) -> usize {
-    kept.iter().map(|kept| kept.page.text.len()).sum()
+    kept.iter().map(Kept::cost).sum()
 }
 
 /// Drops the pages that add nothing. Returns whether pages that did add something had to go too.
@@ -120,7 +129,7 @@ fn thin(kept: &mut Vec<Kept>) -> bool {
     let total = size(kept);
     let mut offset = 0;
     kept.retain(|kept| {
-        offset += kept.page.text.len();
+        offset += kept.cost();
         offset <= BUDGET / 2 || total - offset < BUDGET / 2
     });
     size(kept) < total

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::printable;
 use crate::finding::{Certainty, Finding, Fix, Report, Severity};
@@ -13,7 +13,7 @@ const WIDTH: usize = 100;
 const PARAGRAPH: usize = WIDTH - 14;
 const LONGEST_MARK: usize = 60;
 const MOST_FIXES: usize = 4;
-const MOST_BRIEFS: usize = 3;
+const MOST_BRIEFS: usize = 2;
 
 /// With colour codes, for the writer to strip where they are unwanted.
 pub(crate) fn text(report: &Report) -> String {
@@ -49,7 +49,10 @@ fn render(finding: &Finding, in_full: bool) -> String {
         .path(printable(&finding.location.file))
         .annotation(AnnotationKind::Primary.span(marked));
 
-    let mut group = Group::with_title(title).element(snippet);
+    let place = Origin::path(printable(&finding.location.file))
+        .line(usize::try_from(finding.location.line).unwrap_or(1));
+    let group = Group::with_title(title);
+    let mut group = if in_full { group.element(snippet) } else { group.element(place) };
     let mut say = |level: Level<'static>, text: String| group = group.clone().element(level.message(text));
     if in_full {
         let notes =

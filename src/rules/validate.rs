@@ -67,7 +67,11 @@ pub(crate) fn validate(entry: &Entry, rules: &RuleSet) -> Result<(), Fault> {
     let inherits = !rule.refines.is_empty() && rule.cause.is_none();
     if rule.role.unwrap_or_default().diagnoses() && !inherits {
         require(rule.cause.is_some(), "cause", "`cause` is missing")?;
-        require(rule.summary.is_some(), "summary", "`summary` is missing")?;
+        require(
+            rule.summary.as_ref().is_some_and(|text| !text.trim().is_empty()),
+            "summary",
+            "`summary` is missing",
+        )?;
     }
     let kinds = "`install`, `environment`, `flag`, `version`, `edit` or `other`";
     require(
