@@ -5,7 +5,7 @@ use super::rank::Failure;
 use super::{remedy, unexplained};
 use crate::finding::{self, Cause, Certainty, Finding, Location};
 use crate::knowledge::symbols;
-use crate::log::{Form, Line, Log, Transcript};
+use crate::log::{Form, Kind, Line, Log, Transcript};
 use crate::text::{base_name, shorten};
 
 const LONGEST_LINE: usize = 400;
@@ -43,7 +43,7 @@ pub(super) fn describe(failure: &Failure, log: &Log, file: &str) -> Finding {
         cause: found.cause(),
         rule: found.rule().id.clone(),
         certainty: if failure.is_guess { Certainty::Possible } else { found.rule().certainty },
-        subject: found.subject().map(|subject| shorten(subject, LONGEST_LINE)),
+        subject: subject(failure).map(|subject| shorten(subject, LONGEST_LINE)),
         detail: detail.or_else(|| needs_shape.then(|| finding::shape(message))),
         summary: found
             .voices()
@@ -63,6 +63,12 @@ pub(super) fn describe(failure: &Failure, log: &Log, file: &str) -> Finding {
         command: failed_command(root, transcript),
         excerpt: excerpt(transcript, root.line, file),
     }
+}
+
+/// A loader's reason often names no file, while the complaint that it explains does.
+fn subject<'s>(failure: &'s Failure) -> Option<&'s str> {
+    let complaint = failure.knock_on.first().filter(|seen| seen.kind == Some(Kind::LoaderError));
+    failure.root.found.subject().or_else(|| complaint?.found.subject())
 }
 
 /// What can be said of any finding, whatever its rule.

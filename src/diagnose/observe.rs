@@ -6,6 +6,8 @@ use crate::rules::{Match, Matcher, Role, RuleSet};
 
 /// Distance that stands for lines that were not kept.
 const GAP: usize = 150;
+/// A log of no more messages than this is an excerpt that someone chose for its failure.
+const EXCERPT: usize = 12;
 
 pub(super) struct Seen<'r> {
     /// An index into the transcript.
@@ -44,6 +46,12 @@ pub(super) enum Fate {
     /// Nothing shows that the build stopped, or that it got past.
     Open,
     Survived,
+}
+
+impl Place {
+    pub(super) fn is_in_excerpt(self) -> bool {
+        self.position + self.to_end <= EXCERPT
+    }
 }
 
 impl Seen<'_> {

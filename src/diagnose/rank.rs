@@ -117,7 +117,11 @@ pub(super) fn rank<'s, 'r>(seen: &'s [Seen<'r>]) -> Vec<Failure<'s, 'r>> {
     let warnings = seen.iter().filter(|seen| seen.role == Role::Warning && !seen.in_prose);
     for warning in warnings {
         if failures.iter().all(|failure| failure.root.found.rule().id != warning.found.rule().id) {
-            failures.push(Failure { severity: Severity::Warning, ..Failure::new(warning, Weight::Stray) });
+            // Someone who pastes only this warning is asking about it.
+            let is_all_there_is =
+                failures.is_empty() && warning.fate == Fate::Fatal && warning.place.is_in_excerpt();
+            let severity = if is_all_there_is { Severity::Error } else { Severity::Warning };
+            failures.push(Failure { severity, ..Failure::new(warning, Weight::Stray) });
         }
     }
     failures
@@ -224,7 +228,8 @@ fn explains(cause: &Seen, effect: &Seen) -> bool {
     } else if cause.line < effect.line {
         to.position - from.position <= rule.within.unwrap_or(EXPLANATION_REACH)
     } else {
-        from.position - to.position <= AFTERTHOUGHT_REACH && cause.is_live()
+        let is_close = from.position - to.position <= AFTERTHOUGHT_REACH;
+        is_close && cause.is_live() || from.step == to.step && cause.kind == Some(Kind::Remark)
     };
     let effect_cause: &str = effect.found.cause().into();
     in_reach

@@ -17,8 +17,6 @@ const WEAK_REACH: usize = 14;
 const WEAK_REACH_TO_END: usize = 8;
 /// The same for a line that only its words mark as a complaint.
 const ASIDE_REACH: usize = 6;
-/// A log of no more messages than this is an excerpt that someone chose for its failure.
-const EXCERPT: usize = 12;
 
 /// What lies after the line being judged.
 #[derive(Clone, Copy, Default)]
@@ -116,9 +114,7 @@ impl Future {
                 .summary
                 .filter(in_attempt)
                 .is_some_and(|summary| summary.position - here.position <= ASIDE_REACH);
-            return is_last_words
-                || here.position + here.to_end <= EXCERPT
-                || seen.found.is_refined() && here.to_end <= 1;
+            return is_last_words || here.is_in_excerpt() || seen.found.is_refined() && here.to_end <= 1;
         }
         let is_labelled = !matches!(seen.kind, None | Some(Kind::Complaint | Kind::Remark));
         let reach = if seen.role == Role::Error { REACH } else { WEAK_REACH };

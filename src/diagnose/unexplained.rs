@@ -10,8 +10,9 @@ use crate::text::starts_with_any;
 /// Only a summary reports the failure, so the best lead is what the failed command said last.
 pub(super) fn after_summary(summary: &Seen, log: &Log, file: &str) -> Finding {
     let transcript = &log.transcript;
-    let is_progress =
-        |line: &Line| starts_with_any(&line.text, &["make", "[", "##[", "-- ", "running ", "Compiling "]);
+    let is_progress = |line: &Line| {
+        starts_with_any(&line.text, &["make", "CMake Error", "[", "##[", "-- ", "running ", "Compiling "])
+    };
     let last_words = transcript[..summary.line]
         .iter()
         .enumerate()

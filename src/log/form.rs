@@ -42,7 +42,7 @@ pub(super) fn classify(lines: &mut [Line]) {
             Form::Blank
         } else if is_fence(text) {
             Form::Fence
-        } else if in_script || is_quotation(text, previous, next) {
+        } else if in_script || is_quotation(text, previous, next) && !is_orphaned_include(text, previous) {
             Form::Quotation
         } else if text.starts_with("##[group]Run ") {
             Form::JobStep
@@ -94,6 +94,11 @@ fn is_quotation(text: &str, previous: &str, next: &str) -> bool {
         || text.starts_with("at ") && text.ends_with(|c: char| c == ')' || c.is_ascii_digit())
         || text.starts_with("from ") && text.contains(":in ")
         || starts_with_any(text, &["raise ", "#error ", "#define ", "# error ", "throw "])
+}
+
+/// A tail of a log may start just after a diagnostic, leaving only the line that it quoted.
+fn is_orphaned_include(text: &str, previous: &str) -> bool {
+    text.contains("| #include") && !previous.contains(": ") && !previous.contains('|')
 }
 
 /// lld continues a message with `>>>` too, and Maven starts a goal so.

@@ -87,6 +87,13 @@ impl<'a> Peeled<'a> {
             b'>' => self.quoted(text),
             b'=' => pattern!(r"^(?:= note: +|=> (?:=> )?(?:# )?)").after(text),
             b'|' if self.text.starts_with("| ") && !text.starts_with("| #") => Some(&text[2..]),
+            // Markdown's inline code, which people wrap around whole lines.
+            b'`' if !text.starts_with("``")
+                && (text.matches('`').count() % 2 == 1 || text.ends_with('`'))
+                && text.contains(": ") =>
+            {
+                Some(&text[1..]).filter(|_| !text.contains('\'') || text.contains("error"))
+            }
             0x80.. => self.drawn(text),
             _ => self.worded(text),
         };

@@ -97,9 +97,11 @@ impl<'r, 'l> Matcher<'r, 'l> {
             start.values.set(name, value);
         }
 
-        // A reader's subject belongs to the reader's own view of the line.
+        // A reader's subject belongs to its own view of the line, except for the file that a loader names.
         let mut rootless = start.clone();
-        rootless.values.clear("subject");
+        if candidate.event.as_ref().is_none_or(|event| event.kind != Kind::LoaderError) {
+            rootless.values.clear("subject");
+        }
         let mut roots: Vec<(&Entry, &str)> =
             candidate.literals.iter().map(|&literal| self.rules.owner(literal)).collect();
         roots.sort_by_key(|(entry, literal)| (entry.line.is_none(), std::cmp::Reverse(literal.len())));
@@ -171,7 +173,14 @@ impl<'r, 'l> Matcher<'r, 'l> {
         }
         if let Some(pattern) = &rule.subject_is {
             let own = captured.iter().find(|(name, _)| *name == "subject").map(|(_, value)| value.as_str());
-            captured.extend(capture(pattern, own.or(parent.values.get("subject"))?)?.1);
+            let subject = own.or(parent.values.get("subject"))?;
+            // Mach-O and 32-bit Windows put an underscore before every symbol.
+            let is_symbol = matches!(
+                parent.cause(),
+                Cause::UndefinedSymbol | Cause::DuplicateSymbol | Cause::SymbolNotFound
+            );
+            let bare = || capture(pattern, subject.strip_prefix('_').filter(|_| is_symbol)?);
+            captured.extend(capture(pattern, subject).or_else(bare)?.1);
         }
         if rule.unless.as_ref().is_some_and(|pattern| pattern.is_match(text)) {
             return None;

@@ -9,7 +9,7 @@ use crate::text::{base_name, contains_any, contains_word};
 fn names_undefined(text: &str) -> bool {
     const TRANSLATED: &[&str] =
         &["référence indéfinie", "未定义的引用", "неопределённая ссылка", "定義されていない参照"];
-    contains_any(text, &["ndefined", "unresolved external", "\", referenced from", "LNK2001", "LNK2019"])
+    contains_any(text, &["ndefined", "unresolved external", ", referenced from", "LNK2001", "LNK2019"])
         || text.contains("):")
             && contains_any(text, &["definierter Verweis", "referencia a", "riferimento non"])
         || !text.is_ascii() && contains_any(text, TRANSLATED)
@@ -48,7 +48,7 @@ fn undefined(text: &str) -> Option<&str> {
     }
     // A loader says `lib.so: undefined symbol: name` too, without a linker's `error:`.
     pattern!(concat!(
-        r#"^"(.+)", referenced from|(?i:undefined reference)(?: to|:) (?:symbol )?[`'"]?(.+?)(?:['"]|$| \()"#,
+        r#"^"?(.+?)"?, referenced from(?::|$)|(?i:undefined reference)(?: to|:) (?:symbol )?[`'"]?(.+?)(?:['"]|$| \()"#,
         r#"|(?:(?:ld|mold|lld-link|ld\.\w+|lld)(?:\.exe|-\d+)?: error|^error): undefined (?:hidden )?symbol: (?:\S+\.o: )?(.+)"#,
         r#"|^Undefined symbol: (.+)|"(\w+)" \[.*\] undefined!|\+0x\w+\): ?[^`']*[`'] ?([^']+?) ?'"#
     ))

@@ -10,7 +10,10 @@ const WARNINGS: &[&str] =
 
 /// The first label in a line: a word such as `error` before a colon, perhaps with a code between.
 pub(super) fn level(text: &str) -> Option<Level> {
-    if starts_with_any(text, &["E: ", "ERROR ", "error ", "Error in ", "Error\t", "FATAL ", "gyp ERR! "]) {
+    if starts_with_any(
+        text,
+        &["E: ", "ERROR ", "error ", "Error in ", "Error\t", "FATAL ", "TIMEOUT: ", "gyp ERR! "],
+    ) {
         return Some(Level::Error);
     }
     if starts_with_any(text, &["W: ", "WARNING ", "WARN ", "warning ", "Warning in ", "gyp WARN "]) {
