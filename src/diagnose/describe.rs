@@ -14,6 +14,8 @@ const MOST_KNOCK_ONS: usize = 8;
 const MOST_ALIKE: usize = 4;
 /// Lines of an excerpt before and after the finding's own.
 const EXCERPT: (usize, usize) = (6, 8);
+/// Lines before a network error in which its address may stand.
+const ADDRESS_REACH: usize = 6;
 /// Lines before an error in which its command may stand.
 const COMMAND_REACH: usize = 60;
 
@@ -43,7 +45,7 @@ pub(super) fn describe(failure: &Failure, log: &Log, file: &str) -> Finding {
         cause: found.cause(),
         rule: found.rule().id.clone(),
         certainty: if failure.is_guess { Certainty::Possible } else { found.rule().certainty },
-        subject: subject(failure).map(|subject| shorten(subject, LONGEST_LINE)),
+        subject: subject(failure, transcript).map(|subject| shorten(subject, LONGEST_LINE)),
         detail: detail.or_else(|| needs_shape.then(|| finding::shape(message))),
         summary: found
             .voices()
@@ -65,10 +67,18 @@ pub(super) fn describe(failure: &Failure, log: &Log, file: &str) -> Finding {
     }
 }
 
-/// A loader's reason often names no file, while the complaint that it explains does.
-fn subject<'s>(failure: &'s Failure) -> Option<&'s str> {
+/// A loader's reason often names no file, nor a network error its address, while a line beside it does.
+fn subject<'s>(failure: &'s Failure, transcript: &'s Transcript) -> Option<&'s str> {
+    let root = failure.root;
+    let address = || {
+        let mut lines =
+            transcript.before(root.line).take(ADDRESS_REACH).chain(transcript.after(root.line).take(2));
+        lines.find_map(|line| pattern!(r#"\b((?:https?|ftp|git)://[^\s'"`<>)\]]*\w)"#).extract(&line.text))
+    };
     let complaint = failure.knock_on.first().filter(|seen| seen.kind == Some(Kind::LoaderError));
-    failure.root.found.subject().or_else(|| complaint?.found.subject())
+    let borrowed =
+        || if root.found.cause() == Cause::Network { address() } else { complaint?.found.subject() };
+    root.found.subject().or_else(borrowed)
 }
 
 /// What can be said of any finding, whatever its rule.

@@ -64,6 +64,7 @@ fn weight(seen: &Seen) -> Weight {
         Role::Weak => Weight::Weak,
         Role::Vague if seen.found.cause() == Cause::Unknown => Weight::Unexplained,
         Role::Vague => Weight::Vague,
+        Role::Aside if seen.found.is_refined() && seen.found.rule().lookup.is_some() => Weight::Guess,
         Role::Aside if seen.found.is_refined() => Weight::Vague,
         Role::Aside => Weight::Aside,
         Role::Heading => Weight::Heading,

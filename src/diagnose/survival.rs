@@ -114,7 +114,7 @@ impl Future {
                 .summary
                 .filter(in_attempt)
                 .is_some_and(|summary| summary.position - here.position <= ASIDE_REACH);
-            return is_last_words || here.is_in_excerpt() || seen.found.is_refined() && here.to_end <= 1;
+            return is_last_words || here.is_in_excerpt() || seen.found.is_refined() && here.to_end <= 2;
         }
         let is_labelled = !matches!(seen.kind, None | Some(Kind::Complaint | Kind::Remark));
         let reach = if seen.role == Role::Error { REACH } else { WEAK_REACH };
