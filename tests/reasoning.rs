@@ -121,6 +121,16 @@ fn errors_that_the_build_survived_are_not_findings() {
 }
 
 #[test]
+fn a_build_that_works_on_after_a_complaint_has_not_failed() {
+    let work = "cc -O2 -c till.c\n".repeat(12);
+    assert_eq!(outline(format!("/bin/sh: 1: git: not found\n{work}")), ["warning missing-tool 1"]);
+    assert_eq!(
+        outline(format!("FAILED: gen/version.h\n/bin/sh: 1: git: not found\n{work}")),
+        ["error missing-tool 2"]
+    );
+}
+
+#[test]
 fn another_jobs_success_does_not_excuse_an_error() {
     let log = format!("#5 0.100 {HEADER}#6 DONE 0.2s\n#5 0.200 {MAKE}ERROR: failed to solve: exit code: 2\n");
     assert_eq!(outline(log), ["error missing-header 1"]);

@@ -69,7 +69,8 @@ fn text_from_the_log_is_quoted_in_a_command() {
 
 #[test]
 fn the_tables_name_a_library_and_a_version() {
-    assert!(commands(&first("a.c:(.text+0x9): undefined reference to `pow'\n"))[0].contains("-l\"m"));
+    let finding = first("a.c:(.text+0x9): undefined reference to `pow'\n");
+    assert!(common::text(&finding["fixes"][0]["summary"]).contains("`-lm`"), "{finding}");
     let finding = first("a.c:5:9: error: 'AVCodecContext' has no member named 'channels'\n");
     assert!(common::text(&finding["explanation"]).contains("6.1"), "{finding}");
 }

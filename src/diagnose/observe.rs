@@ -8,6 +8,8 @@ use crate::rules::{Match, Matcher, Role, RuleSet};
 const GAP: usize = 150;
 /// A log of no more messages than this is an excerpt that someone chose for its failure.
 const EXCERPT: usize = 12;
+/// Messages after a heading that are taken for the failed step's output.
+const HEADING_REACH: usize = 20;
 
 pub(super) struct Seen<'r> {
     /// An index into the transcript.
@@ -37,6 +39,11 @@ pub(super) struct Place {
     pub(super) job_step: usize,
     /// Messages between this one and the end of its attempt.
     pub(super) to_end: usize,
+    /// Commands run, files compiled and tests passed before this message, and after it in its attempt.
+    work: usize,
+    pub(super) work_after: usize,
+    /// The step that a heading last announced as failed, and that heading's position.
+    heading: Option<(usize, usize)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +56,11 @@ pub(super) enum Fate {
 }
 
 impl Place {
+    pub(super) fn is_under_heading(self) -> bool {
+        self.heading
+            .is_some_and(|(step, position)| step == self.step && self.position - position <= HEADING_REACH)
+    }
+
     pub(super) fn is_in_excerpt(self) -> bool {
         self.position + self.to_end <= EXCERPT
     }
@@ -71,21 +83,25 @@ pub(super) fn observe<'r>(rules: &'r RuleSet, log: &Log) -> Vec<Seen<'r>> {
     let mut seen: Vec<Seen> = Vec::new();
     let mut place = Place::default();
     let mut attempt_start = 0;
-    let close_attempt = |seen: &mut [Seen], end: usize| {
-        seen.iter_mut().for_each(|seen| seen.place.to_end = end - seen.place.position)
+    let close_attempt = |seen: &mut [Seen], end: Place| {
+        for Seen { place, .. } in seen {
+            (place.to_end, place.work_after) = (end.position - place.position, end.work - place.work);
+        }
     };
 
     for (index, line) in log.transcript.iter().enumerate() {
         place.job_step += usize::from(line.form == Form::JobStep);
         if matches!(line.form, Form::Prompt | Form::JobStep | Form::Fence | Form::Prose) {
-            close_attempt(&mut seen[attempt_start..], place.position);
+            close_attempt(&mut seen[attempt_start..], place);
             attempt_start = seen.len();
             place.attempt += 1;
             place.step += 1;
             place.paste += usize::from(matches!(line.form, Form::Fence | Form::Prose));
         }
         place.position += GAP * usize::from(line.after_gap);
-        place.position += usize::from(matches!(line.form, Form::Message | Form::Command | Form::PassingTest));
+        let is_work = matches!(line.form, Form::Command | Form::Work);
+        place.position += usize::from(is_work || line.form == Form::Message);
+        place.work += usize::from(is_work);
 
         let Some(candidate) = candidates.next_if(|candidate| candidate.line == index) else { continue };
         let (Some(found), ending) = matcher.best(candidate) else { continue };
@@ -107,9 +123,12 @@ pub(super) fn observe<'r>(rules: &'r RuleSet, log: &Log) -> Vec<Seen<'r>> {
             place,
             fate: Fate::Open,
         });
+        if ending == Some(Role::Heading) {
+            place.heading = Some((place.step, place.position));
+        }
         place.step += usize::from(ending.is_some_and(|ending| ending != Role::Heading));
     }
-    close_attempt(&mut seen[attempt_start..], place.position);
+    close_attempt(&mut seen[attempt_start..], place);
     seen
 }
 

@@ -17,6 +17,8 @@ const WEAK_REACH: usize = 14;
 const WEAK_REACH_TO_END: usize = 8;
 /// The same for a line that only its words mark as a complaint.
 const ASIDE_REACH: usize = 6;
+/// Work that parallel jobs may finish after an error. With more, and no summary, the build went on.
+const WORK_REACH: usize = 6;
 
 /// What lies after the line being judged.
 #[derive(Clone, Copy, Default)]
@@ -126,6 +128,7 @@ impl Future {
                 .failure
                 .filter(in_attempt)
                 .is_some_and(|failure| failure.position - here.position <= reach)
-            || here.to_end <= to_end
+            || here.to_end <= to_end && here.work_after <= WORK_REACH
+            || seen.role == Role::Error && here.is_under_heading()
     }
 }

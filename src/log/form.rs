@@ -20,7 +20,8 @@ pub(crate) enum Form {
     Prompt,
     /// The start of a step in GitHub Actions, which marks every step that fails.
     JobStep,
-    PassingTest,
+    /// A passing test, or a build tool's word that it is compiling the next file.
+    Work,
     /// Markdown's mark around a pasted log.
     Fence,
     Prose,
@@ -50,8 +51,8 @@ pub(super) fn classify(lines: &mut [Line]) {
             Form::Prompt
         } else if is_command(text) {
             Form::Command
-        } else if is_passing_test(text) {
-            Form::PassingTest
+        } else if is_passing_test(text) || is_progress(text) {
+            Form::Work
         } else if !set_off && is_prose(text, is_thread) {
             Form::Prose
         } else {
@@ -146,6 +147,24 @@ fn is_passing_test(text: &str) -> bool {
     ) || text.ends_with("... ok")
         || text.ends_with(":PASS")
         || contains_any(text, &["   Passed ", " PASSED"]) && !text.contains("FAILED")
+}
+
+fn is_progress(text: &str) -> bool {
+    let after_counter =
+        text.strip_prefix('[').and_then(|rest| rest.split_once("] ")).map_or(text, |(_, rest)| rest);
+    const VERBS: &[&str] = &[
+        "Building C",
+        "Built target ",
+        "Linking C",
+        "Compiling C",
+        "Linking target ",
+        "CC  ",
+        "CXX  ",
+        "CCLD ",
+        "CXXLD ",
+    ];
+    // A parallel job's error may land on the same line.
+    starts_with_any(after_counter, VERBS) && !text.contains(": ")
 }
 
 /// People write of themselves; tools seldom do. Around a fenced log, any sentence is a person's.

@@ -9,6 +9,7 @@ use super::unexplained;
 use crate::finding::{Cause, Fix, FixKind};
 use crate::log::{Context, Log, Tool};
 use crate::rules::Match;
+use crate::text::contains_any;
 
 /// The wheel is a way round, not a cure, but it is often all that its reader needs.
 const WHEEL_PLACE: usize = 2;
@@ -62,7 +63,10 @@ fn from_rule(found: &Match, context: &Context) -> impl Iterator<Item = Fix> {
 
 /// A `RUN` step sees the image's files and variables, not those of the shell that started it.
 fn as_dockerfile_line(fix: &mut Fix) {
-    let Some(command) = &mut fix.command else { return };
+    let changes_image = |command: &&mut String| {
+        command.starts_with("export ") || contains_any(command, &[" install", "apk add", "pacman -S"])
+    };
+    let Some(command) = fix.command.as_mut().filter(changes_image) else { return };
     *command = match command
         .strip_prefix("export ")
         .filter(|setting| !setting.contains("$(") && !setting.contains("&&"))
