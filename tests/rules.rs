@@ -94,6 +94,14 @@ fn a_rule_whose_near_miss_matches_fails_its_test() {
 }
 
 #[test]
+fn two_rules_for_one_message_fail_their_test() {
+    let rule = documented_rules()[0];
+    let twin = rule.replace("format = 1", "").replace("shopgen-no-licence", "shopgen-twin");
+    let outcome = with_rules(format!("{rule}{twin}"), &["rules", "test"], "");
+    assert!(outcome.stdout.contains("`shopgen-twin` has an equal claim"), "{}", outcome.stdout);
+}
+
+#[test]
 fn rules_can_be_listed_and_shown() {
     assert!(run(&["rules"], "").stdout.lines().any(|line| line.starts_with("missing-header ")));
     assert!(run(&["rules", "show", "missing-header"], "").stdout.contains("rules/headers.toml"));

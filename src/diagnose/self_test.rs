@@ -37,6 +37,12 @@ pub(crate) fn self_test(explainer: &Explainer, entry: &Entry) -> Vec<String> {
             ));
         }
         for seen in own {
+            if let Some(rival) = seen.found.rival.filter(|_| seen.found.role().diagnoses()) {
+                faults.push(format!(
+                    "`{}` has an equal claim to example {number}; merge them, or make one refine the other",
+                    rival.id
+                ));
+            }
             if [&rule.summary, &rule.why]
                 .into_iter()
                 .flatten()

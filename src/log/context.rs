@@ -58,8 +58,8 @@ enum Sign {
 const SIGNS: &[(Sign, u32, &[&str])] = &[
     (Sign::Platform(Platform::Linux), 2, &["-linux-gnu", "linux-x86_64", "linux_x86_64", "linux-aarch64", "/usr/bin/ld:", "GLIBC_2", "GLIBCXX_3", "shared object file", "linux-musl", "redhat-linux"]),
     (Sign::Platform(Platform::Linux), 1, &["/home/", "/usr/lib64", "collect2:", "/usr/include/"]),
-    (Sign::Platform(Platform::Macos), 2, &["-darwin", "_DARWIN_", "macosx", "MacOSX", "Xcode", "xcrun", "dyld", "/opt/homebrew", "CommandLineTools", ".dylib", "for architecture ", "/var/folders/", "AppleClang", "Apple clang", ".framework"]),
-    (Sign::Platform(Platform::Macos), 1, &[" /Users/", "'/Users/", "\"/Users/"]),
+    (Sign::Platform(Platform::Macos), 2, &["-darwin", "_DARWIN_", "macosx", "MacOSX", "Xcode", "xcrun", "dyld", "/opt/homebrew", "CommandLineTools", ".dylib", "for architecture ", "ld: library not found", "ld: library '", "ld: framework ", "ld: warning: ignoring", "Podfile", "/var/folders/", "AppleClang", "Apple clang", ".framework"]),
+    (Sign::Platform(Platform::Macos), 1, &["/Users/"]),
     (Sign::Platform(Platform::Windows), 2, &["C:\\", "c:\\", "D:\\", "C:/", "D:/", ".exe", ".dll", "LNK", "error C", "Visual Studio", "Visual C++", "win_amd64", "win-amd64", "WinError", "DLL load", "mingw"]),
     (Sign::Platform(Platform::Bsd), 4, &["freebsd", "FreeBSD", "openbsd", "netbsd", "/usr/ports/", "ld-elf.so"]),
     (Sign::Manager(Manager::Apt), 4, &["apt-get ", "dpkg-", "Debian ", "Ubuntu ", "ubuntu-", "dist-packages", "/lib/x86_64-linux-gnu", "/lib/aarch64-linux-gnu", "/gcc/x86_64-linux-gnu", "/include/x86_64-linux-gnu", "x86_64-linux-gnu-g", "dh_auto_", "sbuild", "debian:", "ubuntu:", "-slim", "/home/runner/"]),

@@ -116,7 +116,8 @@ fn is_prompt(text: &str) -> bool {
 }
 
 fn is_command(text: &str) -> bool {
-    if starts_with_any(text, &["+ ", "++ ", "libtool: compile:", "libtool: link:", "[command]", ": && "]) {
+    let by_libtool = starts_with_any(text, &["libtool: compile:", "libtool: link:"]) && text.contains(" -");
+    if by_libtool || starts_with_any(text, &["+ ", "++ ", "[command]", ": && "]) {
         return true;
     }
     if !contains_any(text, &[" -", "\"-", " /c ", "\"/"])

@@ -194,7 +194,7 @@ impl<'a> Peeled<'a> {
         let rest = if text.starts_with(">>") {
             pattern!(r"^>> (?:\d+ {2,4})?").after(text)
         } else {
-            Some(text.strip_prefix("> ").unwrap_or(&text[1..]))
+            Some(text.strip_prefix("> ").unwrap_or(&text[1..])).filter(|_| !text.starts_with(">="))
         };
         self.inside(Wrapper::Quote, rest)
     }

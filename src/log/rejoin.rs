@@ -15,7 +15,7 @@ const LONGEST_JOINED: usize = 16 << 10;
 
 pub(super) fn rejoin(mut lines: Vec<Line>) -> Vec<Line> {
     if let Some((width, endings)) = terminal_width(&lines) {
-        lines = unwrap_terminal(lines, width, endings == 1);
+        lines = unwrap_terminal(lines, width, endings <= 2);
     }
     unwrap_cmake(lines)
 }
@@ -26,14 +26,17 @@ fn terminal_width(lines: &[Line]) -> Option<(usize, usize)> {
     fn ending(line: &Line) -> &str {
         &line.text[line.text.floor_char_boundary(line.text.len().saturating_sub(6))..]
     }
-    let mut endings: BTreeMap<usize, Vec<&str>> = BTreeMap::new();
-    for line in lines.iter().filter(|line| line.width >= *TERMINAL_WIDTHS.start()) {
-        endings.entry(line.width).or_default().push(ending(line));
+    let mut endings: BTreeMap<usize, Vec<Option<&str>>> = BTreeMap::new();
+    for (index, line) in lines.iter().enumerate().filter(|(_, line)| line.width >= *TERMINAL_WIDTHS.start()) {
+        // A line with nothing after it was not wrapped, but it still counts against narrower widths.
+        let is_continued = lines.get(index + 1).is_some_and(|next| !next.text.is_empty());
+        endings.entry(line.width).or_default().push(is_continued.then(|| ending(line)));
     }
     let mut longer = 0;
     for (width, mut endings) in endings.into_iter().rev() {
         let count = endings.len();
         // One message, repeated, has one width without any help from a terminal.
+        endings.retain(Option::is_some);
         endings.sort_unstable();
         endings.dedup();
         let is_run =
@@ -58,7 +61,8 @@ fn unwrap_terminal(lines: Vec<Line>, width: usize, may_be_chance: bool) -> Vec<L
                 if last.width == width
                     && can_join(last, &line)
                     && !(may_be_chance
-                        && (line.indent > last.indent.min(4) + 1 || readers::is_labelled(&line.text)))
+                        && (line.indent > last.indent.min(4) + 1
+                            || last.text.contains(' ') && starts_message(&line.text)))
                     && !starts_with_any(&line.text, FRESH)
                     && line.text.get(..12).is_none_or(|start| !last.text.starts_with(start))
                     && !is_complete(last, &line) =>
@@ -71,6 +75,10 @@ fn unwrap_terminal(lines: Vec<Line>, width: usize, may_be_chance: bool) -> Vec<L
         }
     }
     joined
+}
+
+fn starts_message(text: &str) -> bool {
+    readers::is_labelled(text) || text.starts_with('/') && text.contains(": ")
 }
 
 /// Whether a full line is complete by itself, ending a sentence before another starts.

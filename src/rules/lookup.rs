@@ -46,7 +46,10 @@ impl Lookup {
         let subject = values.get("subject").map(str::to_owned);
         match self {
             Self::ApiRemoved | Self::ApiAdded | Self::ApiChanged => {
-                let quoted = transcript.after(line).next().filter(|line| line.form == Form::Quotation);
+                let quoted = transcript
+                    .after(line)
+                    .next()
+                    .filter(|next| next.form == Form::Quotation || next.indent > transcript[line].indent);
                 let keys = api_keys(&message, subject.as_deref(), quoted.map(|line| line.text.as_str()));
                 let (name, release, change) = keys.into_iter().find_map(|key| {
                     let change = api::change(&key)?;
@@ -110,7 +113,7 @@ fn is_slip_of_case(message: &str) -> bool {
 }
 
 fn package_key(word: &str, kinds: &[&str]) -> Option<String> {
-    let bare = word.strip_prefix("lib").unwrap_or(word);
+    let bare = word.strip_prefix("lib").filter(|_| kinds.contains(&"lib")).unwrap_or(word);
     let mut keys =
         [word, bare].into_iter().flat_map(|word| kinds.iter().map(move |kind| format!("{kind}:{word}")));
     keys.find(|key| packages::common(key).is_some())
@@ -119,9 +122,9 @@ fn package_key(word: &str, kinds: &[&str]) -> Option<String> {
 /// The words of a message that could name a package. Some packages are named like plain English.
 fn words(message: &str) -> Vec<&str> {
     const ENGLISH: &[&str] = &[
-        "check", "file", "make", "go", "as", "which", "find", "patch", "install", "config", "time", "tar",
-        "zip", "threads", "event", "archive", "test", "strip", "diff", "magic", "edit", "input", "util",
-        "size", "less", "dot", "convert",
+        "check", "string", "file", "make", "go", "as", "which", "find", "patch", "install", "config", "time",
+        "tar", "zip", "threads", "event", "archive", "test", "strip", "diff", "magic", "edit", "input",
+        "util", "size", "less", "dot", "convert",
     ];
     let words = message
         .split(|c: char| !c.is_ascii_alphanumeric() && !"+-_./".contains(c))

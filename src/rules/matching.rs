@@ -24,6 +24,8 @@ pub(crate) struct Match<'r> {
     pub(crate) values: Values,
     /// Where in its line the message starts.
     pub(crate) offset: usize,
+    /// Another root that says the same of the line, or lost only by its shorter literal.
+    pub(crate) rival: Option<&'r Rule>,
 }
 
 impl<'r> Match<'r> {
@@ -91,7 +93,7 @@ impl<'r, 'l> Matcher<'r, 'l> {
     pub(crate) fn best(&self, candidate: &Candidate) -> (Option<Match<'r>>, Option<Role>) {
         let site = Site { line: candidate.line, onwards: OnceCell::new(), near: OnceCell::new() };
         let text = &self.log.transcript[site.line].text;
-        let mut start = Match { lineage: Vec::new(), values: Values::default(), offset: 0 };
+        let mut start = Match { lineage: Vec::new(), values: Values::default(), offset: 0, rival: None };
         start.values.set("message", text);
         for (name, value) in candidate.event.iter().flat_map(|event| &event.fields) {
             start.values.set(name, value);
@@ -118,20 +120,22 @@ impl<'r, 'l> Matcher<'r, 'l> {
 
         let kind = candidate.event.as_ref().map(|event| event.kind);
         let by_reader = kind.and_then(|kind| self.apply(self.rules.get(kind.into())?.rule(), &start, &site));
-        let by_rule = matches.into_iter().rev().max_by_key(|(entry, found)| {
-            let (rule, role) = (found.rule(), found.role());
-            (
-                role == Role::Noise || role.diagnoses(),
-                entry.line.is_some(),
-                rule.priority,
-                precedence(role),
-                rule.near.is_some(),
-            )
-        });
+        let by_rule =
+            matches.iter().rev().max_by_key(|(entry, found)| standing(entry, found)).map(|(entry, found)| {
+                let is_rival = |(other, rival): &&(&Entry, Match)| {
+                    let says_the_same = rival.role() == Role::Error
+                        && found.role() == Role::Error
+                        && rival.cause() == found.cause()
+                        && rival.rule().priority >= 0;
+                    other.id != entry.id
+                        && (says_the_same || standing(other, rival) == standing(entry, found))
+                };
+                Match { rival: matches.iter().find(is_rival).map(|(_, rival)| rival.rule()), ..found.clone() }
+            });
         let is_exact =
             matches!(kind, Some(Kind::CompileError | Kind::UndefinedSymbol | Kind::DuplicateSymbol));
         let root = match by_rule {
-            Some((_, found)) if !(is_exact && found.role() == Role::Weak) => Some(found),
+            Some(found) if !(is_exact && found.role() == Role::Weak) => Some(found),
             _ => by_reader,
         };
         (root.map(|root| self.refine(root, &site)), ending)
@@ -217,7 +221,19 @@ impl<'r, 'l> Matcher<'r, 'l> {
     }
 }
 
-/// Between two roots for one line, the one that says more.
+/// Between two roots for one line, a diagnosis beats a summary, then a user's rule wins, then
+/// priority, then the role that says more, then the narrower rule.
+fn standing(entry: &Entry, found: &Match) -> impl Ord + use<> {
+    let (rule, role) = (found.rule(), found.role());
+    (
+        role == Role::Noise || role.diagnoses(),
+        entry.line.is_some(),
+        rule.priority,
+        precedence(role),
+        rule.near.is_some(),
+    )
+}
+
 fn precedence(role: Role) -> u8 {
     match role {
         Role::Noise => 5,

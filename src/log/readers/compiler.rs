@@ -45,7 +45,7 @@ fn place_nearby(transcript: &Transcript, index: usize) -> Option<(&str, &str)> {
     let (_, message) =
         text.split_once(": ").filter(|_| starts_with_any(text, &["error", "Error", "Fatal Error"]))?;
     let file = if text.starts_with("error") {
-        transcript.after(index).next()?.text.strip_prefix("--> ")?.split(':').next()?
+        transcript.after(index).next()?.text.strip_prefix("--> ")?.rsplitn(3, ':').last()?
     } else {
         let place = pattern!(
             r#"^(\S+\.(?i:f|for|f\d\d)):\d+[:.][\d-]+:$|^File "([^"]+)", lines? [\d-]+, characters"#

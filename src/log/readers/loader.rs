@@ -29,7 +29,9 @@ pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
     {
         return None;
     }
-    let library = pattern!(r"([\w.+-]+\.(?:so(?:\.\d+)*|dylib|dll|node|pyd|bundle))\b").extract(text);
+    let library = pattern!(r"([\w.+-]+\.(?:so(?:\.\d+)*|dylib|dll|node|pyd|bundle))\b")
+        .extract_all(text)
+        .find(|name| !starts_with_any(name, &["ld.so", "ld-"]));
     let asker = transcript.after(index).take(2).find_map(|line| line.text.strip_prefix("Referenced from: "));
     // From macOS 13 on, the image's UUID precedes its path.
     let asker = asker.map(|asker| asker.split_once("> ").map_or(asker, |(_, path)| path));
