@@ -41,7 +41,7 @@ impl Pattern {
     /// The match that starts closest to `offset`.
     pub(crate) fn closest<'t>(&self, text: &'t str, offset: usize) -> Option<Captures<'t>> {
         let all = self.0.captures_iter(text.as_bytes()).map(|groups| Captures { text, groups });
-        all.min_by_key(|found| found.start().abs_diff(offset))
+        all.min_by_key(|found| found.span().start.abs_diff(offset))
     }
 
     /// The first group that took part in the first match.
@@ -76,8 +76,8 @@ impl<'t> Captures<'t> {
         self.text.get(self.groups.name(name)?.range())
     }
 
-    pub(crate) fn start(&self) -> usize {
-        self.groups.get_match().start()
+    pub(crate) fn span(&self) -> std::ops::Range<usize> {
+        self.groups.get_match().range()
     }
 
     fn first(&self) -> Option<&'t str> {

@@ -71,6 +71,12 @@ fn lines_that_a_terminal_wrapped_are_rejoined() {
 }
 
 #[test]
+fn a_message_broken_between_words_is_still_recognised() {
+    let log = "Invalid plug-in:\n/opt/shop/libstdc++.so.6:\nversion `GLIBCXX_3.4.32' not found (required by\n/opt/shop/till.so)\n";
+    assert_eq!(outline(log), ["error runtime-too-old 3"]);
+}
+
+#[test]
 fn repeated_lines_of_one_length_are_not_taken_for_wrapping() {
     let line = "/opt/toolchains/native/x86_64-linux-gnu/bin/ld: cannot find -lshopkeeping\n";
     assert_eq!(first(format!("{line}{line}{line}link stopped\n"))["subject"], "-lshopkeeping");

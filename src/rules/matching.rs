@@ -1,12 +1,13 @@
 //! Finds the rule that speaks for a line: the best root, then its refinements as far as they hold.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use super::rule::LazyPattern;
 use super::{Entry, Role, Rule, RuleSet, Values};
 use crate::finding::Cause;
-use crate::log::{Candidate, Kind, Log};
+use crate::log::{Candidate, Kind, Log, Transcript};
 use crate::text::{Captures, Pattern, base_name, contains_word};
 
 /// Lines after its own into which a `pattern` may run.
@@ -80,8 +81,23 @@ pub(crate) struct Matcher<'r, 'l> {
 /// A line, with the passages that rules look at, each made when first needed.
 struct Site {
     line: usize,
+    /// What a `pattern` sees, and where in that the line starts.
     onwards: OnceCell<String>,
+    start: usize,
     near: OnceCell<String>,
+}
+
+impl Site {
+    fn new(line: usize) -> Self {
+        Self { line, onwards: OnceCell::new(), start: 0, near: OnceCell::new() }
+    }
+
+    /// The line run together with its neighbours. Flutter, PowerShell, MATLAB and mail programs
+    /// break a message between any two words, and leave no sign of it.
+    fn reflowed(line: usize, transcript: &Transcript) -> Self {
+        let start = transcript.before(line).next().map_or(0, |previous| previous.text.len() + 1);
+        Self { onwards: transcript.passage(line, 1, 2).replace('\n', " ").into(), start, ..Self::new(line) }
+    }
 }
 
 impl<'r, 'l> Matcher<'r, 'l> {
@@ -91,54 +107,43 @@ impl<'r, 'l> Matcher<'r, 'l> {
 
     /// The rule that speaks for a line, and the role of a summary or verdict that the line also is.
     pub(crate) fn best(&self, candidate: &Candidate) -> (Option<Match<'r>>, Option<Role>) {
-        let site = Site { line: candidate.line, onwards: OnceCell::new(), near: OnceCell::new() };
-        let text = &self.log.transcript[site.line].text;
+        let site = Site::new(candidate.line);
+        let kind = candidate.event.as_ref().map(|event| event.kind);
         let mut start = Match { lineage: Vec::new(), values: Values::default(), offset: 0, rival: None };
-        start.values.set("message", text);
+        start.values.set("message", &self.log.transcript[site.line].text);
         for (name, value) in candidate.event.iter().flat_map(|event| &event.fields) {
             start.values.set(name, value);
         }
+        let by_reader = kind.and_then(|kind| self.apply(self.rules.get(kind.into())?.rule(), &start, &site));
 
         // A reader's subject belongs to its own view of the line, except for the file that a loader names.
-        let mut rootless = start.clone();
-        if candidate.event.as_ref().is_none_or(|event| event.kind != Kind::LoaderError) {
-            rootless.values.clear("subject");
+        if kind != Some(Kind::LoaderError) {
+            start.values.clear("subject");
         }
-        let mut roots: Vec<(&Entry, &str)> =
-            candidate.literals.iter().map(|&literal| self.rules.owner(literal)).collect();
-        roots.sort_by_key(|(entry, literal)| (entry.line.is_none(), std::cmp::Reverse(literal.len())));
-        let mut matches: Vec<(&Entry, Match)> = Vec::new();
-        for (position, (entry, _)) in roots.iter().enumerate() {
-            if roots[..position].iter().all(|(earlier, _)| earlier.id != entry.id) {
-                matches.extend(self.apply(entry.rule(), &rootless, &site).map(|found| (*entry, found)));
-            }
-        }
-        let roles = || matches.iter().map(|(_, found)| found.role());
-        let ending = [Role::FinalFailure, Role::Verdict, Role::Summary, Role::Heading]
-            .into_iter()
-            .find(|role| roles().any(|found| found == *role));
-
-        let kind = candidate.event.as_ref().map(|event| event.kind);
-        let by_reader = kind.and_then(|kind| self.apply(self.rules.get(kind.into())?.rule(), &start, &site));
-        let by_rule =
-            matches.iter().rev().max_by_key(|(entry, found)| standing(entry, found)).map(|(entry, found)| {
-                let is_rival = |(other, rival): &&(&Entry, Match)| {
-                    let says_the_same = rival.role() == Role::Error
-                        && found.role() == Role::Error
-                        && rival.cause() == found.cause()
-                        && rival.rule().priority >= 0;
-                    other.id != entry.id
-                        && (says_the_same || standing(other, rival) == standing(entry, found))
-                };
-                Match { rival: matches.iter().find(is_rival).map(|(_, rival)| rival.rule()), ..found.clone() }
-            });
         let is_exact =
             matches!(kind, Some(Kind::CompileError | Kind::UndefinedSymbol | Kind::DuplicateSymbol));
-        let root = match by_rule {
-            Some(found) if !(is_exact && found.role() == Role::Weak) => Some(found),
-            _ => by_reader,
-        };
+        let mut roots = self.roots(candidate, &start, &site);
+        if roots.is_empty() && !is_exact && !candidate.literals.is_empty() {
+            roots = self.roots(candidate, &start, &Site::reflowed(candidate.line, &self.log.transcript));
+            roots.retain(|(_, found)| found.role() == Role::Error);
+        }
+        let endings = [Role::FinalFailure, Role::Verdict, Role::Summary, Role::Heading];
+        let ending = endings.into_iter().find(|role| roots.iter().any(|(_, found)| found.role() == *role));
+        let root = strongest(&roots).filter(|found| !is_exact || found.role() != Role::Weak).or(by_reader);
         (root.map(|root| self.refine(root, &site)), ending)
+    }
+
+    /// Every root that applies, those with the longer literal first.
+    fn roots(&self, candidate: &Candidate, start: &Match<'r>, site: &Site) -> Vec<(&'r Entry, Match<'r>)> {
+        let mut owners: Vec<(&Entry, &str)> =
+            candidate.literals.iter().map(|&literal| self.rules.owner(literal)).collect();
+        owners.sort_by_key(|(_, literal)| std::cmp::Reverse(literal.len()));
+        let mut tried = HashSet::new();
+        owners.retain(|(entry, _)| tried.insert(&entry.id));
+        owners
+            .into_iter()
+            .filter_map(|(entry, _)| Some((entry, self.apply(entry.rule(), start, site)?)))
+            .collect()
     }
 
     fn refine(&self, mut found: Match<'r>, site: &Site) -> Match<'r> {
@@ -171,7 +176,9 @@ impl<'r, 'l> Matcher<'r, 'l> {
         if !rule.pattern.is_empty() {
             let onwards = site.onwards.get_or_init(|| transcript.passage(site.line, 0, PATTERN_REACH));
             let mut matches = rule.pattern.iter().filter_map(|pattern| capture(pattern, onwards));
-            let (start, values) = matches.find(|(start, _)| *start < text.len())?;
+            let (span, values) =
+                matches.find(|(span, _)| span.start < site.start + text.len() && span.end > site.start)?;
+            let start = span.start.saturating_sub(site.start);
             offset = if parent.lineage.is_empty() { start } else { offset.max(start) };
             captured = values;
         }
@@ -221,6 +228,16 @@ impl<'r, 'l> Matcher<'r, 'l> {
     }
 }
 
+fn strongest<'r>(roots: &[(&'r Entry, Match<'r>)]) -> Option<Match<'r>> {
+    let (entry, found) = roots.iter().rev().max_by_key(|(entry, found)| standing(entry, found))?;
+    let is_rival = |(other, rival): &&(&Entry, Match)| {
+        let both_errors = rival.role() == Role::Error && found.role() == Role::Error;
+        let says_the_same = both_errors && rival.cause() == found.cause() && rival.rule().priority >= 0;
+        other.id != entry.id && (says_the_same || standing(other, rival) == standing(entry, found))
+    };
+    Some(Match { rival: roots.iter().find(is_rival).map(|(_, rival)| rival.rule()), ..found.clone() })
+}
+
 /// Between two roots for one line, a diagnosis beats a summary, then a user's rule wins, then
 /// priority, then the role that says more, then the narrower rule.
 fn standing(entry: &Entry, found: &Match) -> impl Ord + use<> {
@@ -246,10 +263,10 @@ fn precedence(role: Role) -> u8 {
 }
 
 /// Where the pattern first matches, and its named groups.
-fn capture<'r>(pattern: &'r LazyPattern, text: &str) -> Option<(usize, Groups<'r>)> {
+fn capture<'r>(pattern: &'r LazyPattern, text: &str) -> Option<(Range<usize>, Groups<'r>)> {
     let pattern = pattern.for_text(text)?;
     let found = pattern.captures(text)?;
-    Some((found.start(), groups(pattern, &found)))
+    Some((found.span(), groups(pattern, &found)))
 }
 
 fn groups<'r>(pattern: &'r Pattern, found: &Captures) -> Groups<'r> {
