@@ -2,7 +2,7 @@
 
 use crate::finding::{Fix, FixKind};
 use crate::knowledge::packages::{self, Manager, Package};
-use crate::log::{Context, Platform};
+use crate::log::{Context, Platform, Tool};
 use crate::rules::Match;
 
 /// Packages that one command installs, when a step lacks several.
@@ -14,6 +14,18 @@ pub(super) fn fix<'a, 'r: 'a>(
     context: &Context,
 ) -> Option<Fix> {
     let package = package_for(found)?;
+    if let Some(name) =
+        package.names.get(&Manager::Pacman).filter(|name| context.uses(Tool::Msys) && !name.contains(' '))
+    {
+        return Some(Fix {
+            kind: FixKind::Install,
+            summary: format!(
+                "install MSYS2's {} for the shell in use, such as `mingw-w64-ucrt-x86_64-{name}`",
+                package.name
+            ),
+            command: Some(format!("pacman -S \"$MINGW_PACKAGE_PREFIX\"-{name}")),
+        });
+    }
     let known = context.manager.filter(|manager| package.names.contains_key(manager));
     let mut managers = known.into_iter().chain(usual_managers(context.platform).iter().copied());
     let manager = managers.find(|manager| package.names.contains_key(manager))?;

@@ -39,12 +39,19 @@ fn place_first(text: &str) -> Option<(&str, &str)> {
     Some((found.name("file")?, found.name("message")?))
 }
 
-/// rustc names the place after the message; gfortran and OCaml name it before the quoted source.
+/// rustc names the place after the message, and gfortran and OCaml before the quoted source. CMake
+/// breaks a long line after it.
 fn place_nearby(transcript: &Transcript, index: usize) -> Option<(&str, &str)> {
     let text = &transcript[index].text;
     let (_, message) =
         text.split_once(": ").filter(|_| starts_with_any(text, &["error", "Error", "Fatal Error"]))?;
-    let file = if text.starts_with("error") {
+    let split_off = transcript
+        .before(index)
+        .next()
+        .and_then(|line| pattern!(r"^(\S+\.\w+):\d+:\d+:$").extract(&line.text));
+    let file = if let Some(file) = split_off {
+        file
+    } else if text.starts_with("error") {
         transcript.after(index).next()?.text.strip_prefix("--> ")?.rsplitn(3, ':').last()?
     } else {
         let place = pattern!(

@@ -50,7 +50,7 @@ fn undefined(text: &str) -> Option<&str> {
     pattern!(concat!(
         r#"^"?(.+?)"?, referenced from(?::|$)|(?i:undefined reference)(?: to|:) (?:symbol )?[`'"]?(.+?)(?:['"]|$| \()"#,
         r#"|(?:(?:ld|mold|lld-link|ld\.\w+|lld)(?:\.exe|-\d+)?: error|^error): undefined (?:hidden )?symbol: (?:\S+\.o: )?(.+)"#,
-        r#"|^Undefined symbol: (.+)|"(\w+)" \[.*\] undefined!|\+0x\w+\): ?[^`']*[`'] ?([^']+?) ?'"#
+        r#"|^Undefined symbol: (.+)|"(\w+)" \[.*\] undefined!|(?:indéfinie|Verweis|referencia a|non definito|引用|ссылка|参照)[^`']*[`'] ?([^']+?) ?'|[`']([^']+)' ?に対する"#
     ))
     .extract(text)
 }

@@ -58,7 +58,7 @@ pub(super) fn complains(text: &str) -> bool {
         pattern!(concat!(
             r"(?i)(?:^|[ (\[])(?:fail(?:ed|ure|s)|can ?not|can't|could ?n[o']t|unable to|denied|invalid|unsupported|missing|",
             r"not (?:found|supported|installed|available|compatible|exist)|mismatch|incompatible|abort(?:ed|ing)|crashed|",
-            r"segmentation fault|too (?:old|new)|requires [^:]|must be (?:installed|set)|(?:is|are) required|operator expected)(?:$|[^_/-])"
+            r"segmentation fault|too (?:old|new)|requires [^:]|must be (?:installed|set)|(?:is|are) required|operator expected|an? (?:fatal )?error|errors? (?:occurred|while|during)|not enough)(?:$|[^_/-])"
         ))
     };
     let is_tally = || pattern!(r"(?i)\b0 (?:\w+ )?fail|fail\w*[:=] *0\b|expected fail").is_match(text);
