@@ -6,7 +6,7 @@ use super::{remedy, unexplained};
 use crate::finding::{self, Cause, Certainty, Finding, Location};
 use crate::knowledge::symbols;
 use crate::log::{Form, Kind, Line, Log, Transcript};
-use crate::text::{base_name, shorten};
+use crate::text::{Pattern, base_name, shorten};
 
 const LONGEST_LINE: usize = 400;
 const LONGEST_COMMAND: usize = 1000;
@@ -14,8 +14,8 @@ const MOST_KNOCK_ONS: usize = 8;
 const MOST_ALIKE: usize = 4;
 /// Lines of an excerpt before and after the finding's own.
 const EXCERPT: (usize, usize) = (6, 8);
-/// Lines before a network error in which its address may stand.
-const ADDRESS_REACH: usize = 6;
+/// Lines before an error in which its subject may stand, if it names none itself.
+const SUBJECT_REACH: usize = 6;
 /// Lines before an error in which its command may stand.
 const COMMAND_REACH: usize = 60;
 
@@ -70,15 +70,20 @@ pub(super) fn describe(failure: &Failure, log: &Log, file: &str) -> Finding {
 /// A loader's reason often names no file, nor a network error its address, while a line beside it does.
 fn subject<'s>(failure: &'s Failure, transcript: &'s Transcript) -> Option<&'s str> {
     let root = failure.root;
-    let address = || {
+    let nearby = |pattern: &Pattern| {
         let mut lines =
-            transcript.before(root.line).take(ADDRESS_REACH).chain(transcript.after(root.line).take(2));
-        lines.find_map(|line| pattern!(r#"\b((?:https?|ftp|git)://[^\s'"`<>)\]]*\w)"#).extract(&line.text))
+            transcript.before(root.line).take(SUBJECT_REACH).chain(transcript.after(root.line).take(2));
+        lines.find_map(|line| pattern.extract(&line.text))
     };
     let complaint = failure.knock_on.first().filter(|seen| seen.kind == Some(Kind::LoaderError));
-    let borrowed =
-        || if root.found.cause() == Cause::Network { address() } else { complaint?.found.subject() };
-    root.found.subject().or_else(borrowed)
+    root.found.subject().or_else(|| complaint?.found.subject()).or_else(|| match root.found.cause() {
+        Cause::Network => nearby(pattern!(r#"\b((?:https?|ftp|git)://[^\s'"`<>)\]]*\w)"#)),
+        Cause::ArchMismatch | Cause::LibraryNotLoaded | Cause::LoadRefused | Cause::CorruptBinary => {
+            nearby(pattern!(r"([\w.+-]+\.(?:so(?:\.\d+)*|dylib|dll|pyd|node))\b"))
+        }
+        Cause::CudaHostCompiler => root.found.values.get("file").map(base_name),
+        _ => None,
+    })
 }
 
 /// What can be said of any finding, whatever its rule.

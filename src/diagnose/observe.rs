@@ -8,6 +8,7 @@ use crate::rules::{Match, Matcher, Role, RuleSet};
 const GAP: usize = 150;
 /// A log of no more messages than this is an excerpt that someone chose for its failure.
 const EXCERPT: usize = 12;
+const EXCERPT_WITHOUT_WORK: usize = 25;
 /// Messages after a heading that are taken for the failed step's output.
 const HEADING_REACH: usize = 20;
 
@@ -62,7 +63,8 @@ impl Place {
     }
 
     pub(super) fn is_in_excerpt(self) -> bool {
-        self.position + self.to_end <= EXCERPT
+        let limit = if self.work + self.work_after == 0 { EXCERPT_WITHOUT_WORK } else { EXCERPT };
+        self.position + self.to_end <= limit
     }
 }
 

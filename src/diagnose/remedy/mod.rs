@@ -7,6 +7,7 @@ mod wheel;
 use super::rank::Failure;
 use super::unexplained;
 use crate::finding::{Cause, Fix, FixKind};
+use crate::knowledge::packages::Manager;
 use crate::log::{Context, Log, Tool};
 use crate::rules::Match;
 use crate::text::contains_any;
@@ -26,6 +27,9 @@ pub(super) fn fixes(failure: &Failure, log: &Log) -> Vec<Fix> {
         |fix: &Fix| install.is_some() && fix.kind == FixKind::Install && fix.command.is_none();
     let own: Vec<Fix> = from_rule(found, context).filter(|fix| !is_superseded(fix)).collect();
     let mut fixes: Vec<Fix> = install.into_iter().chain(own).collect();
+    if context.manager == Some(Manager::Nix) {
+        fixes.splice(0..0, nix_input(found.cause()));
+    }
     if found.cause() == Cause::Unknown {
         fixes.extend(unexplained::what_to_collect(context));
     }
@@ -38,6 +42,18 @@ pub(super) fn fixes(failure: &Failure, log: &Log) -> Vec<Fix> {
         fixes.extend(cache::fix(failure, &fixes, log));
     }
     fixes
+}
+
+/// A Nix build sees only what its derivation lists, whatever is installed.
+fn nix_input(cause: Cause) -> Option<Fix> {
+    let list = match cause {
+        Cause::MissingTool => "nativeBuildInputs",
+        Cause::MissingHeader | Cause::MissingLibrary | Cause::MissingPackage => "buildInputs",
+        _ => return None,
+    };
+    let summary =
+        format!("add its package to the derivation's `{list}`, since a Nix build sees nothing else");
+    Some(Fix { kind: FixKind::Edit, summary, command: None })
 }
 
 fn from_rule(found: &Match, context: &Context) -> impl Iterator<Item = Fix> {

@@ -32,6 +32,12 @@ pub(super) fn progress(text: &str) -> Option<Event> {
 
 pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
     let text = transcript[index].text.as_str();
+    if text.ends_with("configure: error:") && transcript.after(index).next().is_some() {
+        return Some(Event::new(Kind::Remark, text));
+    }
+    if transcript.before(index).next().is_some_and(|line| line.text.ends_with("configure: error:")) {
+        return Some(Event::new(Kind::ConfigureError, text));
+    }
     if text.contains("configure") && text.contains(": error: ") {
         return Some(Event::new(
             Kind::ConfigureError,
