@@ -137,6 +137,15 @@ fn a_build_that_works_on_after_a_complaint_has_not_failed() {
 }
 
 #[test]
+fn a_missing_program_explains_a_compile_error_only_if_it_gave_the_flags() {
+    assert_eq!(outline(format!("/bin/sh: 1: git: not found\n{HEADER}{MAKE}")), ["error missing-header 2"]);
+    assert_eq!(
+        outline(format!("/bin/sh: 1: pkg-config: not found\n{HEADER}{MAKE}")),
+        ["error missing-tool 1"]
+    );
+}
+
+#[test]
 fn another_jobs_success_does_not_excuse_an_error() {
     let log = format!("#5 0.100 {HEADER}#6 DONE 0.2s\n#5 0.200 {MAKE}ERROR: failed to solve: exit code: 2\n");
     assert_eq!(outline(log), ["error missing-header 1"]);

@@ -81,6 +81,7 @@ fn subject<'s>(failure: &'s Failure, transcript: &'s Transcript) -> Option<&'s s
         Cause::ArchMismatch | Cause::LibraryNotLoaded | Cause::LoadRefused | Cause::CorruptBinary => {
             nearby(pattern!(r"([\w.+-]+\.(?:so(?:\.\d+)*|dylib|dll|pyd|node))\b"))
         }
+        Cause::PatchFailed => nearby(pattern!(r"^patching file (.+)|(\S+\.(?:patch|diff))\b")),
         Cause::CudaHostCompiler => root.found.values.get("file").map(base_name),
         _ => None,
     })

@@ -150,10 +150,17 @@ fn heads<'s, 'r>(step: &[&'s Seen<'r>]) -> Vec<&'s Seen<'r>> {
     heads
 }
 
-/// A compiler's first error, or a linker's first symbol, may say less than one soon after it.
+/// A step's first error may say less than one soon after it.
 fn better_account<'s, 'r>(first: &Seen, step: &[&'s Seen<'r>]) -> Option<&'s Seen<'r>> {
     let peers = step.iter().copied().filter(|seen| seen.kind == first.kind && seen.line > first.line);
     let is_sure = |seen: &Seen| seen.found.rule().certainty == Certainty::Likely;
+    // A missing program that mattered would have ended the step before the compiler ran.
+    if first.found.is("missing-tool") && !is_from_toolchain(first) {
+        return step
+            .iter()
+            .copied()
+            .find(|seen| seen.line > first.line && weight(seen) == Weight::Error && is_from_toolchain(seen));
+    }
     match first.kind? {
         Kind::CompileError if !is_sure(first) => {
             // What a parser says after losing its way proves nothing about the language standard.

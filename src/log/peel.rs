@@ -86,7 +86,10 @@ impl<'a> Peeled<'a> {
             b':' => self.colon(text),
             b'>' => self.quoted(text),
             b'=' => pattern!(r"^(?:= note: +|=> (?:=> )?(?:# )?)").after(text),
-            b'|' if self.text.starts_with("| ") && !text.starts_with("| #") => Some(&text[2..]),
+            // BitBake's `| ` and a Meson subproject's `|`. `config.log` quotes its programs so too.
+            b'|' if self.text.starts_with('|') && !text.starts_with("| #") => {
+                Some(text.strip_prefix("| ").unwrap_or(&text[1..]))
+            }
             // Markdown's inline code, which people wrap around whole lines.
             b'`' if !text.starts_with("``")
                 && (text.matches('`').count() % 2 == 1 || text.ends_with('`'))
