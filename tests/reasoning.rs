@@ -97,6 +97,17 @@ fn each_failure_in_a_thread_is_a_finding_and_its_prose_is_not() {
 }
 
 #[test]
+fn a_thread_needs_no_fences() {
+    let library = LIBRARY.lines().next().unwrap();
+    for margin in ["    ", "> "] {
+        let thread = format!(
+            "Building 2.1 fails here:\n\n{margin}{HEADER}\nWith that installed it gets further, then\n\n{margin}{library}\n\nIs there no space left on device?\n"
+        );
+        assert_eq!(outline(thread), ["error missing-header 3", "error missing-library 7"]);
+    }
+}
+
+#[test]
 fn a_later_success_in_a_thread_does_not_undo_a_failure() {
     assert_eq!(
         outline(format!("```\n{HEADER}{MAKE}```\n```\nSuccessfully installed shop-1.0\n```\n")),

@@ -94,7 +94,14 @@ pub(super) fn rank<'s, 'r>(seen: &'s [Seen<'r>]) -> Vec<Failure<'s, 'r>> {
             same_doom || earlier.root.line == candidate.root.line
         };
         let is_explained = |earlier: &Failure| explains(earlier.root, candidate.root);
-        let leader = leaders.get(&attempt).copied().filter(|_| candidate.weight < Weight::Test);
+        // A vague failure is often followed by a second command that prints the log with its reason.
+        let in_same_paste = |earlier: &Failure| {
+            earlier.root.place.paste == candidate.root.place.paste && earlier.weight > Weight::Vague
+        };
+        let better_told =
+            || failures.iter().position(in_same_paste).filter(|_| candidate.weight <= Weight::Vague);
+        let leader =
+            leaders.get(&attempt).copied().filter(|_| candidate.weight < Weight::Test).or_else(better_told);
         match failures.iter().position(|earlier| is_same(earlier) || is_explained(earlier)).or(leader) {
             Some(earlier) => failures[earlier].absorb(candidate),
             None if failures.is_empty()

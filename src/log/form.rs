@@ -28,7 +28,7 @@ pub(crate) enum Form {
 }
 
 pub(super) fn classify(lines: &mut [Line]) {
-    let is_thread = lines.iter().any(|line| is_fence(&line.text));
+    let is_thread = lines.iter().any(|line| is_fence(&line.text)) || opens_with_prose(lines);
     let (mut fenced, mut in_script) = (false, false);
     for index in 0..lines.len() {
         let previous = index.checked_sub(1).map_or("", |index| lines[index].text.as_str());
@@ -53,7 +53,7 @@ pub(super) fn classify(lines: &mut [Line]) {
             Form::Command
         } else if is_passing_test(text) || is_progress(text) {
             Form::Work
-        } else if !set_off && is_prose(text, is_thread) {
+        } else if !set_off && is_prose(text, next, is_thread) {
             Form::Prose
         } else {
             Form::Message
@@ -168,13 +168,26 @@ fn is_progress(text: &str) -> bool {
     starts_with_any(after_counter, VERBS) && !text.contains(": ")
 }
 
-/// People write of themselves; tools seldom do. Around a fenced log, any sentence is a person's.
-fn is_prose(text: &str, is_thread: bool) -> bool {
+/// Whether sentences lead up to a quoted or indented block, as in a report without fences.
+fn opens_with_prose(lines: &[Line]) -> bool {
+    let Some(block) = lines.iter().position(|line| line.prefixed || line.indent > 0) else { return false };
+    let (opening, first) = (&lines[..block], &lines[block]);
+    let mut sentences = opening.iter().filter(|line| !line.text.is_empty()).peekable();
+    (first.indent >= 4 || first.wrapper == Some(Wrapper::Quote))
+        && opening.last().is_some_and(|line| line.text.is_empty())
+        && sentences.peek().is_some()
+        && sentences.all(|line| is_prose(&line.text, "", true))
+}
+
+/// People write of themselves; tools seldom do. Around a pasted log, any sentence is a person's.
+fn is_prose(text: &str, next: &str, is_thread: bool) -> bool {
     let personal =
         starts_with_any(text, &["I ", "I'", "Hi", "Hello", "Thanks", "My ", "Same ", "### ", "**Desc"])
             && !text.starts_with("Hint")
             || contains_any(text, &[" I ", " I'm ", " I've ", " my ", " for me"]);
-    let sentence = text.starts_with(|c: char| c.is_ascii_uppercase()) && text.ends_with(['.', ':', '?', '!']);
+    let ends_paragraph = next.is_empty() && text.split(' ').count() >= 4;
+    let sentence = text.starts_with(|c: char| c.is_ascii_uppercase())
+        && (text.ends_with(['.', ':', '?', '!']) || ends_paragraph);
     let labelled = text.split(' ').take(3).any(|word| word.ends_with(':')) && !text.ends_with(':');
     !labelled && (personal || is_thread && sentence)
 }
