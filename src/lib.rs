@@ -12,11 +12,19 @@ mod schema;
 
 mod input;
 
+mod machine;
+
 mod knowledge;
 
 mod log;
 
+mod binary;
+
 mod rules;
+
+mod loader;
+
+mod package;
 
 mod diagnose;
 

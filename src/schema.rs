@@ -14,6 +14,8 @@ pub(crate) struct Report<'a> {
     version: &'a str,
     findings: Vec<Finding<'a>>,
     logs: Vec<Log<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    files: Option<Vec<File<'a>>>,
 }
 
 #[derive(Serialize)]
@@ -38,7 +40,7 @@ struct Finding<'a> {
 #[derive(Serialize)]
 struct Location<'a> {
     file: &'a str,
-    line: u64,
+    line: Option<u64>,
     text: &'a str,
 }
 
@@ -69,6 +71,57 @@ struct Version<'a> {
     value: &'a str,
 }
 
+#[derive(Serialize)]
+struct File<'a> {
+    path: &'a str,
+    format: Option<&'a str>,
+    kind: Option<&'a str>,
+    arch: Option<&'a str>,
+    loads: Option<bool>,
+    loaded_by: Option<&'a str>,
+    name: Option<&'a str>,
+    minimum_system: Option<&'a str>,
+    made_by: Option<&'a str>,
+    gpus: &'a [String],
+    imports: usize,
+    exports: usize,
+    libraries: Vec<Library<'a>>,
+}
+
+#[derive(Serialize)]
+struct Library<'a> {
+    name: &'a str,
+    path: Option<&'a str>,
+    found: &'a str,
+    needed_by: Option<&'a str>,
+}
+
+impl<'a> From<&'a finding::CheckedFile> for File<'a> {
+    fn from(file: &'a finding::CheckedFile) -> Self {
+        let library = |library: &'a finding::Library| Library {
+            name: &library.name,
+            path: library.path.as_deref(),
+            found: library.found,
+            needed_by: library.asker.map(|asker| file.libraries[asker].name.as_str()),
+        };
+        Self {
+            path: &file.path,
+            format: file.format,
+            kind: file.kind,
+            arch: file.arch.as_deref(),
+            loads: file.loads,
+            loaded_by: file.loaded_by.as_deref(),
+            name: file.name.as_deref(),
+            minimum_system: file.minimum_system.as_deref(),
+            made_by: file.made_by.as_deref(),
+            gpus: &file.gpus,
+            imports: file.imports,
+            exports: file.exports,
+            libraries: file.libraries.iter().map(library).collect(),
+        }
+    }
+}
+
 impl<'a> From<&'a finding::Report> for Report<'a> {
     fn from(report: &'a finding::Report) -> Self {
         Self {
@@ -76,6 +129,7 @@ impl<'a> From<&'a finding::Report> for Report<'a> {
             version: env!("CARGO_PKG_VERSION"),
             findings: report.findings.iter().map(Finding::from).collect(),
             logs: report.logs.iter().map(Log::from).collect(),
+            files: report.files.as_ref().map(|files| files.iter().map(File::from).collect()),
         }
     }
 }

@@ -119,6 +119,19 @@ pub(crate) fn contains_any(text: &str, parts: &[&str]) -> bool {
     parts.iter().any(|part| text.contains(part))
 }
 
+/// The first few of `names` in backticks, and how many more there are; `None` for none.
+pub(crate) fn listing(names: impl IntoIterator<Item = impl AsRef<str>>) -> Option<String> {
+    const SHOWN: usize = 4;
+    let mut names = names.into_iter();
+    let mut parts: Vec<String> =
+        names.by_ref().take(SHOWN).map(|name| format!("`{}`", shorten(name.as_ref(), 160))).collect();
+    let last = match names.count() {
+        0 => parts.pop()?,
+        more => format!("{more} more"),
+    };
+    Some(if parts.is_empty() { last } else { format!("{} and {last}", parts.join(", ")) })
+}
+
 /// `word` as one word of a shell command.
 pub(crate) fn shell_word(word: &str) -> Cow<'_, str> {
     let plain = |c: char| c.is_ascii_alphanumeric() || "_-+=.,:/@".contains(c);

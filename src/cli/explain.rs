@@ -30,10 +30,7 @@ impl Explain {
             }
             self.logs.push("-".into());
         }
-        let target = common.output.as_ref().and_then(|path| fs::canonicalize(path).ok());
-        if let Some(log) =
-            self.logs.iter().find(|log| target.is_some() && fs::canonicalize(log).ok() == target)
-        {
+        if let Some(log) = output::overwritten(common, &self.logs) {
             return Err(format!("`--output` would overwrite the log {}", log.display()));
         }
 
@@ -70,7 +67,7 @@ impl Explain {
             };
             output::write(common, &render(&report))?;
         }
-        Ok(status.max(if report.has_error() { Status::ErrorFound } else { Status::Sound }))
+        Ok(status.max(Status::of(&report)))
     }
 }
 

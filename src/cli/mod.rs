@@ -1,5 +1,6 @@
 //! The command line: arguments, one file for each command, and no logic.
 
+mod check;
 mod explain;
 mod output;
 mod rules;
@@ -10,6 +11,7 @@ use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::finding::Report;
 use crate::report::printable;
 use crate::rules::RuleSet;
 
@@ -32,6 +34,8 @@ struct Arguments {
 enum Command {
     /// Say why a build failed, from its log (the default)
     Explain(explain::Explain),
+    /// Say whether a binary, folder, wheel or package will load, and if not, why
+    Check(check::Check),
     /// List, show or test the rules
     Rules(rules::Rules),
 }
@@ -67,6 +71,12 @@ enum Status {
     Unable = 2,
 }
 
+impl Status {
+    fn of(report: &Report) -> Self {
+        if report.has_error() { Self::ErrorFound } else { Self::Sound }
+    }
+}
+
 /// Runs the `buildwhy` program with this process's arguments, and returns its exit status.
 pub fn main() -> ExitCode {
     let Arguments { command, explain, common } = Arguments::parse();
@@ -74,6 +84,7 @@ pub fn main() -> ExitCode {
         RuleSet::load(&common.rules).map_err(|error| error.to_string()).and_then(|rules| match command {
             Some(_) if !explain.logs.is_empty() => Err("name the logs after the command".to_owned()),
             Some(Command::Explain(explain)) => explain.run(&common, &rules),
+            Some(Command::Check(check)) => check.run(&common),
             Some(Command::Rules(command)) => command.run(&common, &rules),
             None => explain.run(&common, &rules),
         });

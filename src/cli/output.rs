@@ -2,9 +2,15 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Common;
+
+/// The one of `inputs` that the report would replace.
+pub(super) fn overwritten<'a>(common: &Common, inputs: &'a [PathBuf]) -> Option<&'a PathBuf> {
+    let target = fs::canonicalize(common.output.as_ref()?).ok()?;
+    inputs.iter().find(|input| fs::canonicalize(input).is_ok_and(|input| input == target))
+}
 
 pub(super) fn write(common: &Common, report: &str) -> Result<(), String> {
     match common.output.as_deref().filter(|path| *path != Path::new("-")) {

@@ -32,7 +32,7 @@ pub(super) fn describe(failure: &Failure, log: &Log, file: &str) -> Finding {
         && matches!(found.cause(), Cause::Unknown | Cause::ScriptError | Cause::SourceError);
 
     let mut location = locate(&transcript[root.line], file);
-    location.line = transcript[root.line].number_at(found.offset);
+    location.line = Some(transcript[root.line].number_at(found.offset));
     let mut knock_on: Vec<Location> = Vec::new();
     for seen in &failure.knock_on {
         let line = locate(&transcript[seen.line], file);
@@ -116,7 +116,7 @@ fn observations(failure: &Failure) -> impl Iterator<Item = String> {
 }
 
 pub(super) fn locate(line: &Line, file: &str) -> Location {
-    Location { file: file.to_owned(), line: line.number, text: shorten(&line.text, LONGEST_LINE) }
+    Location { file: file.to_owned(), line: Some(line.number), text: shorten(&line.text, LONGEST_LINE) }
 }
 
 pub(super) fn excerpt(transcript: &Transcript, index: usize, file: &str) -> Vec<Location> {

@@ -57,7 +57,7 @@ impl<'r> Explainer<'r> {
             kept.extend(unexplained::stopped_early(&log, name));
         }
         let summary = summarise(&log, name, findings.size_hint().0);
-        Ok(Report { findings: kept, logs: vec![summary] })
+        Ok(Report { findings: kept, logs: vec![summary], files: None })
     }
 }
 

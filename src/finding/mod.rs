@@ -1,10 +1,12 @@
 //! What every command produces: findings, gathered in a [`Report`].
 
+mod binary;
 mod cause;
 mod signature;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use binary::{CheckedFile, Library};
 pub(crate) use cause::Cause;
 pub(crate) use signature::shape;
 
@@ -20,6 +22,9 @@ pub(crate) enum Severity {
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Certainty {
+    /// Tested against files or the machine, which a rule cannot claim.
+    #[serde(skip_deserializing)]
+    Verified,
     /// The log settles it.
     #[default]
     Likely,
@@ -46,11 +51,11 @@ pub(crate) struct Fix {
     pub(crate) command: Option<String>,
 }
 
-/// A line of a log, without its wrappers' prefixes.
+/// A line of a log, without its wrappers' prefixes, or a binary, which has no line and no text.
 #[derive(Clone, Debug)]
 pub(crate) struct Location {
     pub(crate) file: String,
-    pub(crate) line: u64,
+    pub(crate) line: Option<u64>,
     pub(crate) text: String,
 }
 
@@ -100,6 +105,8 @@ pub(crate) struct Report {
     /// Errors before warnings, the root cause first.
     pub(crate) findings: Vec<Finding>,
     pub(crate) logs: Vec<LogSummary>,
+    /// `None` unless binaries were checked.
+    pub(crate) files: Option<Vec<CheckedFile>>,
 }
 
 impl Report {
@@ -107,6 +114,9 @@ impl Report {
         self.findings.extend(other.findings);
         self.findings.sort_by_key(|finding| finding.severity);
         self.logs.extend(other.logs);
+        if let Some(files) = other.files {
+            self.files.get_or_insert_default().extend(files);
+        }
     }
 
     pub(crate) fn has_error(&self) -> bool {

@@ -26,6 +26,25 @@ pub(crate) fn demangle(symbol: &str) -> Option<String> {
     cpp_demangle::Symbol::new(name).ok()?.demangle().ok()
 }
 
+/// The source name behind a symbol of Rust, or of C++ in either mangling.
+pub(crate) fn demangle_any(symbol: &str) -> Option<String> {
+    /// The demanglers recurse on their input.
+    const LONGEST: usize = 2000;
+    if symbol.len() > LONGEST {
+        return None;
+    }
+    if symbol.starts_with('?') {
+        return msvc_demangler::demangle(symbol, msvc_demangler::DemangleFlags::llvm()).ok();
+    }
+    let is_rust =
+        symbol.trim_start_matches('_').starts_with('R') || pattern!(r"17h[0-9a-f]{16}E$").is_match(symbol);
+    rustc_demangle::try_demangle(symbol)
+        .ok()
+        .filter(|_| is_rust)
+        .map(|name| format!("{name:#}"))
+        .or_else(|| demangle(symbol))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -41,5 +60,11 @@ mod tests {
     fn mach_o_names_are_demangled() {
         assert_eq!(demangle("__ZN4shop4openEi").as_deref(), Some("shop::open(int)"));
         assert_eq!(demangle("i"), None);
+    }
+
+    #[test]
+    fn microsofts_and_rusts_names_are_demangled() {
+        assert_eq!(demangle_any("?open@shop@@YAHH@Z").as_deref(), Some("int __cdecl shop::open(int)"));
+        assert_eq!(demangle_any("_ZN4shop4open17h0123456789abcdefE").as_deref(), Some("shop::open"));
     }
 }

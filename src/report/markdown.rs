@@ -1,5 +1,6 @@
 //! A brief to hand to a maintainer or an assistant: at most 100 lines, with private details masked.
 
+use super::binaries::verdicts;
 use super::mask::mask;
 use super::printable;
 use crate::finding::{Finding, Report, Severity};
@@ -30,7 +31,12 @@ pub(crate) fn markdown(report: &Report) -> String {
         lines.extend([String::new(), format!("{left_out} further findings are left out.")]);
     }
 
-    lines.extend([String::new(), "## Seen in the log".to_owned(), String::new()]);
+    let (title, source) =
+        if report.files.is_some() { ("## Files", "files") } else { ("## Seen in the log", "log") };
+    lines.extend([String::new(), title.to_owned(), String::new()]);
+    lines.extend(
+        report.files.iter().flat_map(|files| verdicts(files)).map(|line| format!("- {}", prose(&line))),
+    );
     for log in &report.logs {
         let versions: Vec<String> =
             log.versions.iter().map(|(name, value)| format!("{name} {value}")).collect();
@@ -41,7 +47,7 @@ pub(crate) fn markdown(report: &Report) -> String {
     lines.truncate(MOST_LINES - 2);
     lines.extend([
         String::new(),
-        format!("Made by buildwhy {} from the log alone.", env!("CARGO_PKG_VERSION")),
+        format!("Made by buildwhy {} from the {source} alone.", env!("CARGO_PKG_VERSION")),
     ]);
     lines.join("\n") + "\n"
 }
@@ -49,11 +55,12 @@ pub(crate) fn markdown(report: &Report) -> String {
 fn heading(finding: &Finding) -> Vec<String> {
     let severity = if finding.severity == Severity::Error { "Error" } else { "Warning" };
     let Finding { cause, certainty, location, .. } = finding;
+    let place = location.line.map_or("in".into(), |line| format!("at line {line} of"));
     vec![
         String::new(),
         format!("## {severity}: {}", prose(&finding.summary)),
         String::new(),
-        format!("Cause `{cause}` ({certainty}), at line {} of {}.", location.line, code(&location.file)),
+        format!("Cause `{cause}` ({certainty}), {place} {}.", code(&location.file)),
     ]
 }
 
@@ -71,9 +78,11 @@ fn section(finding: &Finding) -> Vec<String> {
     shown.dedup_by_key(|line| line.line);
     let shown = shown.iter().map(|line| {
         let mark = if line.text == finding.location.text { '>' } else { ' ' };
-        format!("{mark}{:>6} | {}", line.line, line.text)
+        format!("{mark}{:>6} | {}", line.line.unwrap_or_default(), line.text)
     });
-    lines.extend(block("The lines that matter:", shown));
+    if finding.location.line.is_some() {
+        lines.extend(block("The lines that matter:", shown));
+    }
     lines.extend(
         finding
             .command

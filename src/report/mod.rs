@@ -1,5 +1,6 @@
 //! Renders a report, one file for each format.
 
+mod binaries;
 mod markdown;
 mod mask;
 pub(crate) mod rules;
@@ -8,6 +9,7 @@ mod text;
 use crate::finding::Report;
 use crate::schema;
 
+pub(crate) use binaries::binaries;
 pub(crate) use markdown::markdown;
 pub(crate) use text::text;
 

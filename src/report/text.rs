@@ -6,7 +6,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 
 use super::printable;
 use crate::finding::{Certainty, Finding, Fix, Report, Severity};
-use crate::text::{base_name, contains_word, shorten};
+use crate::text::{base_name, contains_word, listing, shorten};
 
 const WIDTH: usize = 100;
 /// Room for the gutter and the `= help: ` in front of a paragraph.
@@ -37,22 +37,28 @@ pub(crate) fn text(report: &Report) -> String {
     parts.join("\n\n") + "\n"
 }
 
-fn render(finding: &Finding, in_full: bool) -> String {
+pub(super) fn render(finding: &Finding, in_full: bool) -> String {
     let level = if finding.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
-    let hedge = if finding.certainty == Certainty::Possible { " (a guess)" } else { "" };
+    let hedge = match (finding.certainty, finding.location.line) {
+        (Certainty::Possible, Some(_)) => " (a guess)",
+        (Certainty::Possible, None) => " (may be harmless)",
+        _ => "",
+    };
     let title =
         level.primary_title(printable(&format!("{}{hedge}", finding.summary))).id(finding.cause.to_string());
 
     let (line, marked) = marked_line(finding);
-    let snippet = Snippet::source(line.as_str())
-        .line_start(usize::try_from(finding.location.line).unwrap_or(1))
-        .path(printable(&finding.location.file))
-        .annotation(AnnotationKind::Primary.span(marked));
-
-    let place = Origin::path(printable(&finding.location.file))
-        .line(usize::try_from(finding.location.line).unwrap_or(1));
-    let group = Group::with_title(title);
-    let mut group = if in_full { group.element(snippet) } else { group.element(place) };
+    let (group, file) = (Group::with_title(title), printable(&finding.location.file));
+    let mut group = match finding.location.line.map(|number| usize::try_from(number).unwrap_or(1)) {
+        Some(number) if in_full => group.element(
+            Snippet::source(line.as_str())
+                .line_start(number)
+                .path(file)
+                .annotation(AnnotationKind::Primary.span(marked)),
+        ),
+        Some(number) => group.element(Origin::path(file).line(number)),
+        None => group.element(Origin::path(file)),
+    };
     let mut say = |level: Level<'static>, text: String| group = group.clone().element(level.message(text));
     if in_full {
         let notes =
@@ -61,8 +67,16 @@ fn render(finding: &Finding, in_full: bool) -> String {
         if let Some(effect) = finding.knock_on.iter().find(|effect| contains_word(&effect.text, "error")) {
             say(
                 Level::NOTE,
-                fill(&format!("line {} follows from this: {}", effect.line, shorten(&effect.text, 140))),
+                fill(&format!(
+                    "line {} follows from this: {}",
+                    effect.line.unwrap_or_default(),
+                    shorten(&effect.text, 140)
+                )),
             );
+        }
+        let binaries = finding.knock_on.iter().filter(|effect| effect.line.is_none());
+        if let Some(files) = listing(binaries.map(|effect| base_name(&effect.file))) {
+            say(Level::NOTE, fill(&format!("the same goes for {files}")));
         }
     }
     finding

@@ -1,4 +1,6 @@
-//! Unwraps a reader by its content: compression first, then the text's encoding.
+//! Unwraps a reader by its content: compression first, then an archive's members or the text's encoding.
+
+pub(crate) mod archive;
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
@@ -25,14 +27,20 @@ const NOT_LOGS: &[(usize, &[u8], &str)] = &[
 
 /// The text of a log as a stream of bytes, UTF-8 where a byte-order mark named its encoding.
 pub(crate) fn text<'a>(source: impl Read + 'a) -> io::Result<impl Read + 'a> {
+    let (head, whole) = unpack(source)?;
+    let shows = |at: usize, magic: &[u8]| head.get(at..).is_some_and(|rest| rest.starts_with(magic));
+    if let Some((.., what)) = NOT_LOGS.iter().find(|(at, magic, _)| shows(*at, magic)) {
+        return Err(io::Error::other(format!("it is {what}, not a log")));
+    }
+    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(whole))
+}
+
+/// The first bytes of what lies under any compression, and a reader of all of it.
+fn unpack<'a>(source: impl Read + 'a) -> io::Result<(Vec<u8>, impl Read + 'a)> {
     let mut reader: Box<dyn Read + 'a> = Box::new(source);
     for _ in 0..=NESTING {
         let mut head = Vec::new();
         reader.by_ref().take(262).read_to_end(&mut head)?;
-        let shows = |at: usize, magic: &[u8]| head.get(at..).is_some_and(|rest| rest.starts_with(magic));
-        if let Some((.., what)) = NOT_LOGS.iter().find(|(at, magic, _)| shows(*at, magic)) {
-            return Err(io::Error::other(format!("it is {what}, not a log")));
-        }
         let whole = Cursor::new(head.clone()).chain(reader);
         reader = match head[..] {
             [0x1f, 0x8b, ..] => Box::new(Packed("gzip", flate2::read::MultiGzDecoder::new(whole))),
@@ -46,7 +54,7 @@ pub(crate) fn text<'a>(source: impl Read + 'a) -> io::Result<impl Read + 'a> {
                 "zstd",
                 ZstdFrames { source: BufReader::new(whole), frame: FrameDecoder::new() },
             )),
-            _ => return Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(whole)),
+            _ => return Ok((head, whole)),
         };
     }
     Err(io::Error::other(format!("it is compressed more than {NESTING} times over")))

@@ -1,0 +1,81 @@
+//! `buildwhy check`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{Common, Format, Status, complain, output};
+use crate::binary::Version;
+use crate::loader::Target;
+use crate::package::{self, Options};
+use crate::report;
+
+#[derive(Args)]
+pub(super) struct Check {
+    /// Binaries, folders, wheels, conda, Debian or RPM packages, tarballs, app bundles or environments
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// Judge the system in DIR instead of this one
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+    /// Set a variable for the simulated loader; repeatable
+    #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
+    env: Vec<(String, String)>,
+    /// The architecture of the process
+    #[arg(long, value_name = "A")]
+    arch: Option<String>,
+    /// The version of macOS, Windows or glibc to judge for
+    #[arg(long, value_name = "V")]
+    os_version: Option<Version>,
+    /// The program that opens the file as a plug-in
+    #[arg(long, value_name = "PROGRAM")]
+    loaded_by: Option<PathBuf>,
+    /// Another place to look for what is missing, for the remedy only; repeatable
+    #[arg(long, value_name = "DIR")]
+    search: Vec<PathBuf>,
+    /// Draw each file's libraries, with where and how they are found
+    #[arg(long)]
+    tree: bool,
+}
+
+fn variable(setting: &str) -> Result<(String, String), &'static str> {
+    let (name, value) =
+        setting.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write it as NAME=VALUE")?;
+    Ok((name.into(), value.into()))
+}
+
+impl Check {
+    pub(super) fn run(self, common: &Common) -> Result<Status, String> {
+        if let Some(path) = output::overwritten(common, &self.paths) {
+            return Err(format!("`--output` would overwrite {}", path.display()));
+        }
+        let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        };
+        let inherited_env = std::env::vars_os().filter_map(text).collect();
+        let target = Target { arch: self.arch, os_version: self.os_version, env: self.env, inherited_env };
+        let options = Options { root: self.root, target, loaded_by: self.loaded_by, search: self.search };
+
+        let style =
+            ProgressStyle::with_template("checking {wide_bar} {pos}/{len}").expect("the template is valid");
+        let progress = ProgressBar::new(0).with_style(style);
+        let outcome = package::check(&self.paths, &options, &progress);
+        progress.finish_and_clear();
+        let (report, problems) = outcome?;
+
+        problems.iter().for_each(|problem| complain(problem));
+        if problems.is_empty()
+            || !report.findings.is_empty()
+            || report.files.iter().flatten().next().is_some()
+        {
+            let text = match common.format {
+                Format::Text => report::binaries(&report, self.tree),
+                Format::Json => report::json(&report),
+                Format::Markdown => report::markdown(&report),
+            };
+            output::write(common, &text)?;
+        }
+        Ok(if problems.is_empty() { Status::of(&report) } else { Status::Unable })
+    }
+}
