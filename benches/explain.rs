@@ -1,21 +1,20 @@
 //! Times `buildwhy` beside `rg -c -F -f WORDS` on one log, in turns, and prints the ratio.
 //!
-//! `cargo bench -- [LOG] [--words FILE]`. Without a log it generates a long one and a short one.
+//! `cargo bench --bench explain -- [LOG] [--words FILE]`. Without a log it generates a long one and a short one.
+
+mod common;
 
 use std::error::Error;
 use std::fmt::Write as _;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
 
 use clap::Parser;
 
 const SAMPLE: &str = include_str!("../examples/build.log");
 const GENERATED_BYTES: usize = 100_000_000;
-/// Runs go on in pairs until there are this many and this much time has passed.
 const LEAST_RUNS: usize = 7;
-const LEAST_TIME: Duration = Duration::from_secs(3);
 
 #[derive(Parser)]
 struct Arguments {
@@ -75,29 +74,8 @@ fn compare(log: &Path, words: &Path) -> Result<(), Box<dyn Error>> {
     ours.arg("explain").arg(log);
     peer.args(["-c", "-F", "-f"]).args([words, log]);
 
-    let (mut our_times, mut peer_times) = (Vec::new(), Vec::new());
-    let start = Instant::now();
-    while our_times.len() < LEAST_RUNS || start.elapsed() < LEAST_TIME {
-        our_times.push(time(&mut ours)?);
-        peer_times.push(time(&mut peer)?);
-    }
-    let runs = our_times.len();
-    let (ours, peer) = (median_milliseconds(our_times), median_milliseconds(peer_times));
+    let (runs, [ours, peer]) = common::race([&mut ours, &mut peer], LEAST_RUNS)?;
     println!("{} ({size} bytes), median of {runs}:", log.display());
     println!("  buildwhy {ours:.1} ms, ripgrep {peer:.1} ms, ratio {:.2}", ours / peer);
     Ok(())
-}
-
-fn time(command: &mut Command) -> Result<Duration, String> {
-    let start = Instant::now();
-    match command.stdin(Stdio::null()).output() {
-        Ok(output) if matches!(output.status.code(), Some(0 | 1)) => Ok(start.elapsed()),
-        Ok(output) => Err(format!("{command:?} failed: {}", String::from_utf8_lossy(&output.stderr))),
-        Err(error) => Err(format!("cannot run {command:?}: {error}")),
-    }
-}
-
-fn median_milliseconds(mut times: Vec<Duration>) -> f64 {
-    times.sort();
-    times[times.len() / 2].as_secs_f64() * 1000.0
 }

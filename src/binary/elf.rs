@@ -29,7 +29,7 @@ pub(crate) struct Elf {
     pub(crate) needs_executable_stack: bool,
     /// A segment's offset and address differ within a page, so it cannot be mapped.
     pub(crate) is_misaligned: bool,
-    pub(crate) has_packed_relocations: bool,
+
     /// The size of its thread-local block, if it uses the initial-exec model.
     pub(crate) static_tls: u64,
     /// The system that it is marked for, if that is not Linux.
@@ -261,7 +261,7 @@ impl<'a, H: FileHeader<Endian = Endianness>> Dynamic<'a, H> {
         image.elf.shuns_default_folders = flag(elf::DF_1_NODEFLIB);
         image.elf.refuses_dlopen = flag(elf::DF_1_NOOPEN);
         image.elf.has_version_table = has(elf::DT_VERSYM);
-        image.elf.has_packed_relocations = has(elf::DT_RELR);
+
         Ok(())
     }
 

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::signature::Signature;
 use super::symbols::Allowance;
-use super::trie::Trie;
+use super::trie::{Lookup, Trie};
 use super::{Export, Format, Image, Import, Kind, Need, Result, Source, Version};
 use super::{cuda, cut_short, identity, linkable, malformed, range};
 
@@ -143,6 +143,7 @@ impl<'a, H: MachHeader<Endian = Endianness>> Reader<'a, H> {
             Some(command) => reader.read_binds(*command)?,
             None => reader.read_symbol_table(&commands)?,
         }
+        reader.find_lost_exports(&commands)?;
         let Self { mut image, has_content, .. } = reader;
         image.macho.is_empty = !has_content && !image.needs.iter().any(|need| need.is_reexported);
         Ok(image)
@@ -274,12 +275,8 @@ impl<'a, H: MachHeader<Endian = Endianness>> Reader<'a, H> {
 
     fn read_symbol_table(&mut self, commands: &[LoadCommandData<'a, Endianness>]) -> Result<()> {
         let endian = self.endian;
-        let Some(table) = commands.iter().find_map(|command| command.symtab().ok()?) else { return Ok(()) };
-        let table = table.symbols::<H, _>(endian, self.data)?;
-        for symbol in
-            table.iter().filter(|symbol| !symbol.is_stab() && symbol.n_type().0 & macho::N_EXT.0 != 0)
-        {
-            let (name, description) = (symbol.name(endian, table.strings())?, symbol.n_desc(endian).0);
+        for (name, symbol) in self.external_symbols(commands)? {
+            let description = symbol.n_desc(endian).0;
             if symbol.is_undefined() {
                 let library = match description >> 8 {
                     _ if self.image.macho.is_flat => -2,
@@ -288,10 +285,47 @@ impl<'a, H: MachHeader<Endian = Endianness>> Reader<'a, H> {
                 };
                 self.add_import(name, library, description & macho::N_WEAK_REF.0 != 0, description & 1 != 0)?;
             } else {
-                self.image.exports.add(&self.allowance.take(name)?, Export::default());
+                self.image.exports.add(&String::from_utf8_lossy(name), Export::default());
             }
         }
         Ok(())
+    }
+
+    fn find_lost_exports(&mut self, commands: &[LoadCommandData<'a, Endianness>]) -> Result<()> {
+        if self.image.macho.trie.as_ref().is_none_or(|trie| trie.damage.is_none()) {
+            return Ok(());
+        }
+        let symbols = self.external_symbols(commands)?;
+        if let Some(trie) = &mut self.image.macho.trie {
+            let defined = symbols
+                .iter()
+                .filter(|(_, symbol)| !symbol.is_undefined())
+                .map(|(name, _)| String::from_utf8_lossy(name));
+            trie.lost = defined
+                .filter(|name| matches!(trie.find(name), Lookup::Absent | Lookup::Malformed))
+                .map(Into::into)
+                .collect();
+        }
+        Ok(())
+    }
+
+    fn external_symbols(
+        &mut self,
+        commands: &[LoadCommandData<'a, Endianness>],
+    ) -> Result<Vec<(&'a [u8], &'a H::Nlist)>> {
+        let Some(table) = commands.iter().find_map(|command| command.symtab().ok()?) else {
+            return Ok(Vec::new());
+        };
+        let table = table.symbols::<H, _>(self.endian, self.data)?;
+        let named = |symbol: &'a H::Nlist| {
+            let name = symbol.name(self.endian, table.strings())?;
+            self.allowance.take(name).map(|_| (name, symbol))
+        };
+        table
+            .iter()
+            .filter(|symbol| !symbol.is_stab() && symbol.n_type().0 & macho::N_EXT.0 != 0)
+            .map(named)
+            .collect()
     }
 
     fn add_import(&mut self, name: &'a [u8], library: i64, is_weak: bool, is_lazy: bool) -> Result<()> {
@@ -303,7 +337,9 @@ impl<'a, H: MachHeader<Endian = Endianness>> Reader<'a, H> {
             -3 => Source::Coalesced,
             1.. if library as usize <= self.image.needs.len() => Source::Need(library as usize - 1),
             _ => {
-                return Err(malformed(format!("binds a symbol to library {library}, which it does not name")));
+                return Err(malformed(format!(
+                    "binds a symbol to library {library}, which it does not name"
+                )));
             }
         };
         let imports = &mut self.image.imports;

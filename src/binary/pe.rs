@@ -1,14 +1,18 @@
 //! Reads a Windows program or DLL.
 
+use object::read::Bytes;
 use object::read::pe::{
-    self as reader, ExportTarget, ImageNtHeaders, ImageOptionalHeader, ImportThunkList, PeFile,
+    self as reader, ExportTarget, ImageNtHeaders, ImageOptionalHeader, ImageThunkData, PeFile,
 };
 use object::{LittleEndian as LE, pe};
 use rustc_hash::FxHashMap;
 
 use super::symbols::Allowance;
 use super::{Defect, Export, Format, Image, Import, Kind, Need, Result, Source, Version};
-use super::{cuda, cut_short, identity, range};
+use super::{cuda, cut_short, identity, malformed, range};
+
+/// Sections in which an address is sought; linkers write a few dozen at most.
+const MOST_SECTIONS: usize = 256;
 
 #[derive(Debug, Default)]
 pub(crate) struct Pe {
@@ -79,52 +83,64 @@ fn read_as<H: ImageNtHeaders>(data: &[u8]) -> Result<Image> {
     Ok(image)
 }
 
-fn read_imports<'a, H: ImageNtHeaders>(
-    file: &PeFile<'a, H>,
+/// From an address to the end of its section. Tools that rename a DLL put the new name into any
+/// section, where the readers of `object`, which expect one section for all, do not look.
+fn at<'a, H: ImageNtHeaders>(file: &PeFile<'a, H>, address: u32) -> Result<Bytes<'a>> {
+    let within = |section: &pe::ImageSectionHeader| {
+        let offset = address.checked_sub(section.virtual_address.get(LE))?;
+        let size = section.size_of_raw_data.get(LE).checked_sub(offset).filter(|size| *size > 0)?;
+        file.data()
+            .get(section.pointer_to_raw_data.get(LE) as usize + offset as usize..)
+            .map(|rest| &rest[..rest.len().min(size as usize)])
+    };
+    let content = file.section_table().iter().take(MOST_SECTIONS).find_map(within);
+    content.map(Bytes).ok_or_else(outside)
+}
+
+fn outside() -> Defect {
+    malformed("has an import or export table outside its sections")
+}
+
+fn string<'a, H: ImageNtHeaders>(file: &PeFile<'a, H>, address: u32) -> Result<&'a [u8]> {
+    at(file, address)?.read_string().map_err(|()| outside())
+}
+
+fn read_imports<H: ImageNtHeaders>(
+    file: &PeFile<H>,
     image: &mut Image,
     allowance: &mut Allowance,
 ) -> Result<()> {
-    type Decode<'f, 'a, H> =
-        &'f dyn Fn(<H as ImageNtHeaders>::ImageThunkData) -> object::Result<reader::Import<'a>>;
-    let mut add =
-        |name: &[u8], mut thunks: ImportThunkList, decode: Decode<'_, 'a, H>, is_delayed| -> Result<()> {
-            let source = Source::Need(image.needs.len());
-            image.needs.push(Need {
-                name: allowance.take(name)?.into(),
-                is_optional: is_delayed,
-                ..Need::default()
-            });
-            while let Some(thunk) = thunks.next::<H>()? {
-                let name = match decode(thunk)? {
-                    reader::Import::Ordinal(number) => {
-                        allowance.take(format!("#{number}").as_bytes())?.into()
-                    }
-                    reader::Import::Name(_, name) => allowance.take(name)?.into(),
-                };
-                image.imports.push(Import { is_lazy: is_delayed, ..Import::new(name, source) });
-            }
-            Ok(())
-        };
-    if let Some(table) = file.import_table()? {
-        for library in table.descriptors()? {
-            let library = library?;
-            let names = Some(library.original_first_thunk.get(LE)).filter(|address| *address != 0);
-            let thunks = table.thunks(names.unwrap_or(library.first_thunk.get(LE)))?;
-            add(table.name(library.name.get(LE))?, thunks, &|thunk| table.import::<H>(thunk), false)?;
+    let mut add = |name: u32, thunks: u32, is_delayed| -> Result<()> {
+        let (source, mut thunks) = (Source::Need(image.needs.len()), at(file, thunks)?);
+        let name = allowance.take(string(file, name)?)?.into();
+        image.needs.push(Need { name, is_optional: is_delayed, ..Need::default() });
+        while let Some(thunk) = thunks.read::<H::ImageThunkData>().ok().filter(|thunk| thunk.raw() != 0) {
+            let name = match thunk.is_ordinal() {
+                true => allowance.take(format!("#{}", thunk.ordinal()).as_bytes())?.into(),
+                // A hint of two bytes comes before the name.
+                false => allowance.take(string(file, thunk.address() + 2)?)?.into(),
+            };
+            image.imports.push(Import { is_lazy: is_delayed, ..Import::new(name, source) });
         }
+        Ok(())
+    };
+    let table = |entry| {
+        file.data_directory(entry).map_or(Ok(Bytes(&[])), |table| at(file, table.virtual_address.get(LE)))
+    };
+
+    let mut libraries = table(pe::IMAGE_DIRECTORY_ENTRY_IMPORT)?;
+    while let Some(library) =
+        libraries.read::<pe::ImageImportDescriptor>().ok().filter(|library| library.name.get(LE) != 0)
+    {
+        let names = Some(library.original_first_thunk.get(LE)).filter(|address| *address != 0);
+        add(library.name.get(LE), names.unwrap_or(library.first_thunk.get(LE)), false)?;
     }
     // The loader never reads this table, so a form that cannot be read here is no defect.
-    if let Ok(Some(table)) = file.delay_load_import_table() {
-        for library in table.descriptors().into_iter().flatten().map_while(|library| library.ok()) {
-            let name = table.name(library.dll_name_rva.get(LE));
-            let (Ok(name), Ok(thunks)) = (name, table.thunks(library.import_name_table_rva.get(LE))) else {
-                break;
-            };
-            if add(name, thunks, &|thunk| table.import::<H>(thunk), true).is_err() {
-                break;
-            }
-        }
-    }
+    let mut libraries = table(pe::IMAGE_DIRECTORY_ENTRY_DELAY_IMPORT).unwrap_or_default();
+    while let Ok(library) = libraries.read::<pe::ImageDelayloadDescriptor>()
+        && !library.is_null()
+        && add(library.dll_name_rva.get(LE), library.import_name_table_rva.get(LE), true).is_ok()
+    {}
     Ok(())
 }
 
@@ -150,9 +166,7 @@ fn read_exports<H: ImageNtHeaders>(
         }
     }
     for (pointer, index) in table.name_iter() {
-        // Names may lie outside the export directory, where the table's own reader does not reach.
-        let name = file.section_table().pe_data_at(file.data(), pointer).unwrap_or_default();
-        let name = allowance.take(&name[..memchr::memchr(0, name).unwrap_or(name.len())])?;
+        let name = allowance.take(string(file, pointer)?)?;
         image.exports.add(&name, Export::default());
         add_forward(&name, table.address_by_index(index)?, allowance)?;
     }

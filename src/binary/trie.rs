@@ -22,6 +22,8 @@ pub(crate) struct Trie {
     pub(crate) length: usize,
     /// What stops a linker.
     pub(crate) damage: Option<String>,
+    /// The names in the symbol table that the damage hides from dyld too.
+    pub(crate) lost: Vec<String>,
 }
 
 #[derive(Debug, PartialEq)]

@@ -27,7 +27,14 @@ const WINDOWS: &str = "aclui activeds authz avicap32 avifil32 avrt bcrypt bcrypt
     ntdsapi odbc32 odbccp32 oleacc oledlg opengl32 pdh powrprof propsys qwave quartz rasapi32 rstrtmgr samcli secur32 \
     sensapi sfc shfolder slc snmpapi srvcli sspicli tbs tdh ucrtbase uiautomationcore urlmon userenv usp10 uxtheme version \
     virtdisk webauthn websocket wer wevtapi win32u winbio windowscodecs winhttp wininet winmm winscard winspool winsta \
-    wintrust winusb wkscli wlanapi wldp wmvcore wsock32 wtsapi32 xinput1_4 xinput9_1_0 xmllite";
+    wintrust winusb wkscli wlanapi wldp wmvcore wsock32 wtsapi32 xinput1_4 xinput9_1_0 xmllite \
+    advpack amsi apphelp atl bcp47langs cscapi cryptxml d3d11on12 d3d8thk davclnt dciman32 deviceaccess devobj dhcpsapi \
+    dpapi drt eappcfg efswrt elscore fwpolicyiomgr gpapi hlink hnetcfg ieframe inkobjcore iscsidsc loadperf \
+    mapi32 mfsrcsnk mlang msdelta msdrm mshtml mspatcha msports mssign32 msvcirt msxml6 ndfapi netprofm ninput ntmarta \
+    ntshrui olepro32 p2p peerdist prntvpt profapi rasdlg resutils riched20 rometadata rtutils rtworkq scarddlg schannel srclient \
+    sti sxs t2embed tapi32 traffic twinapi uianimation vssapi wcmapi wdsclientapi webservices wecapi wiaservc wimgapi \
+    winhvemulation winhvplatform winml wintypes wmi wofutil wpdshext wscapi wsdapi wsmsvc wsnmp32 xaudio2_8 xaudio2_9 xolehlp \
+    xpsprint";
 
 fn lists(names: &str, name: &str) -> bool {
     names.split_whitespace().any(|own| own == name)

@@ -117,7 +117,8 @@ impl Process<'_> {
         if let Some(index) = self.load.objects.iter().position(|object| object.names.contains(&file)) {
             return Ok(Outcome::Loaded(index));
         }
-        let is_lent = self.load.program.is_none() && hosts::brings(name, self.is_python);
+        let is_lent = self.load.program.is_none()
+            && hosts::brings(name, self.is_python || self.request.is_self_contained);
         if systems::is_virtual_dll(name) || is_lent {
             return Ok(Outcome::Assumed);
         }

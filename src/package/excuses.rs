@@ -18,6 +18,7 @@ pub(super) struct Ruling {
     pub(super) at: usize,
     pub(super) finding: Finding,
     pub(super) loads: Option<bool>,
+    pub(super) is_reported: bool,
 }
 
 impl Ruling {
@@ -25,9 +26,9 @@ impl Ruling {
         match doubt {
             Some(doubt) if finding.severity == Severity::Error => {
                 let finding = Finding { certainty: Certainty::Possible, ..finding.warning().because(doubt) };
-                Self { at, finding, loads: None }
+                Self { at, finding, loads: None, is_reported: true }
             }
-            _ => Self { at, loads: Some(finding.severity != Severity::Error), finding },
+            _ => Self { at, loads: Some(finding.severity != Severity::Error), finding, is_reported: true },
         }
     }
 }

@@ -29,11 +29,7 @@ pub(super) fn scan(machine: &Machine, top: &str, progress: &ProgressBar) -> Foun
                 let path = path::join(&folder, name);
                 match node {
                     Node::Folder if !layout::is_never_loaded_from(&path) => level.push(path),
-                    Node::File
-                        if [".whl", ".conda", ".deb", ".rpm"].iter().any(|end| name.ends_with(end)) =>
-                    {
-                        found.packages.push(path)
-                    }
+                    Node::File if layout::is_named_as_package(name) => found.packages.push(path),
                     Node::File => files.push(path),
                     Node::Link(_) if layout::is_named_as_binary(name) => found.binaries.push(path),
                     _ => {}

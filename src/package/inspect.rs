@@ -14,13 +14,18 @@ pub(super) fn is_by_product(image: &Image) -> bool {
 }
 
 pub(super) fn facts(path: &str, image: &Image) -> CheckedFile {
+    let system = match image.format {
+        Format::Elf => "glibc",
+        Format::Pe => "Windows",
+        _ => image.macho.platforms.first().copied().unwrap_or("version"),
+    };
     CheckedFile {
         path: path.into(),
         format: Some(image.format.into()),
         kind: Some(image.kind.into()),
         arch: Some(image.arch.clone()),
         name: image.name.clone(),
-        minimum_system: image.minimum_system.map(|version| version.to_string()),
+        minimum_system: image.minimum_system.map(|version| format!("{system} {version}")),
         made_by: image.made_by.clone(),
         gpus: image.gpus.clone(),
         imports: image.imports.len(),

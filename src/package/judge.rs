@@ -57,7 +57,13 @@ impl Package<'_> {
 
         let mut appearances: FxHashMap<_, Vec<(&Trial, usize)>> = FxHashMap::default();
         for trial in &trials {
-            findings.extend(trial.rulings.iter().map(|ruling| at(trial.unit.file, ruling.finding.clone())));
+            findings.extend(
+                trial
+                    .rulings
+                    .iter()
+                    .filter(|ruling| ruling.is_reported)
+                    .map(|ruling| at(trial.unit.file, ruling.finding.clone())),
+            );
             for (index, object) in trial.load.objects.iter().enumerate() {
                 appearances.entry(key(object)).or_default().push((trial, index));
             }
@@ -184,7 +190,8 @@ impl Package<'_> {
             if !matches!(self.layout, Layout::Loose | Layout::Folder)
                 && counts[&(image.format, image.arch.as_str())] * 2 < commonest
             {
-                for ruling in rulings.iter_mut().filter(|ruling| ruling.loads == Some(false)) {
+                rulings.iter_mut().for_each(|ruling| ruling.is_reported = ruling.loads == Some(false));
+                for ruling in rulings.iter_mut().filter(|ruling| ruling.is_reported) {
                     ruling.finding = ruling
                         .finding
                         .clone()
@@ -231,9 +238,9 @@ impl Package<'_> {
                 finding.rule == "export-trie" && finding.subject.as_deref() == Some(unit.object.name())
             };
             let image = &unit.object.image;
-            image.kind == Kind::Library
-                && image.macho.trie.as_ref().is_some_and(|trie| trie.damage.is_some())
-                && !known.iter().any(is_reported)
+            image.macho.trie.as_ref().is_some_and(|trie| {
+                trie.damage.is_some() && (image.kind == Kind::Library || !trie.lost.is_empty())
+            }) && !known.iter().any(is_reported)
         };
         units
             .iter()

@@ -73,9 +73,11 @@ pub(super) fn is_root(machine: &Machine, top: &str) -> bool {
 pub(super) fn is_named_as_binary(path: &str) -> bool {
     let name = base_name(path).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-    ["so", "dylib", "dll", "pyd", "exe", "node", "whl", "conda", "deb", "rpm"]
-        .iter()
-        .any(|own| own.eq_ignore_ascii_case(extension))
+    ["so", "dylib", "dll", "pyd", "exe", "node"].iter().any(|own| own.eq_ignore_ascii_case(extension))
+}
+
+pub(super) fn is_named_as_package(path: &str) -> bool {
+    [".whl", ".conda", ".deb", ".rpm"].iter().any(|end| path.ends_with(end))
 }
 
 /// The folders of link stubs, cross compilers' systems, debug information, and the kernel's own files.

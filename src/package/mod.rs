@@ -16,12 +16,11 @@ mod wheel;
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
-use crate::binary::{Defect, Image};
+use crate::binary::Defect;
 use crate::finding::{Cause, Report};
 use crate::input::archive::{self, Container};
 use crate::loader::{Session, Shelf, Target, advice};
@@ -118,7 +117,10 @@ impl Package<'_> {
             {
                 return Ok(None);
             }
-            if matches!(defect, Defect::NoBinary(_)) && !layout::is_named_as_binary(&inner) {
+            if matches!(defect, Defect::NoBinary(_))
+                && !layout::is_named_as_binary(&inner)
+                && !layout::is_named_as_package(&inner)
+            {
                 return Err(format!("cannot check {shown}: it {}", defect.text()));
             }
         }
@@ -133,9 +135,9 @@ impl Package<'_> {
             self.progress.inc(1);
             let real = machine.resolve(path).ok().filter(|(real, _)| real == path)?.0;
             let description = self.session.describe(&real);
-            let is_object = |images: &Vec<Arc<Image>>| inspect::is_by_product(&images[0]);
+
             let is_wanted = match &description {
-                Ok(images) => !is_object(images),
+                Ok(images) => !inspect::is_by_product(&images[0]),
                 Err(Defect::Malformed(_)) => true,
                 Err(Defect::Impostor(_)) => layout::is_named_as_binary(path),
                 Err(Defect::NoBinary(_) | Defect::Unreadable) => false,

@@ -51,6 +51,9 @@ pub(super) fn verdicts(files: &[CheckedFile]) -> Vec<String> {
             vec![format!("{all} binaries: {}", parts.collect::<Vec<_>>().join(", "))]
         }
     };
+    if let [CheckedFile { made_by: Some(tools), .. }] = files {
+        lines.push(format!("note: made by {tools}"));
+    }
     let mut gpus: Vec<&str> = Vec::new();
     for gpu in files.iter().flat_map(|file| &file.gpus) {
         if !gpus.contains(&gpu.as_str()) {
@@ -62,10 +65,7 @@ pub(super) fn verdicts(files: &[CheckedFile]) -> Vec<String> {
     }
     let assumed = files.iter().flat_map(|file| &file.libraries).filter(|library| library.found == "assumed");
     let assumed: BTreeSet<&str> = assumed.map(|library| crate::text::base_name(&library.name)).collect();
-    lines.extend(
-        listing(assumed)
-            .map(|names| format!("note: assumed present, since that system is not at hand: {names}")),
-    );
+    lines.extend(listing(assumed).map(|names| format!("note: assumed present, and not checked: {names}")));
     lines
 }
 
@@ -84,12 +84,7 @@ fn outcome(file: &CheckedFile) -> &'static str {
 }
 
 fn verdict(file: &CheckedFile) -> String {
-    let system = match file.format {
-        Some("elf") => "glibc",
-        Some("pe") => "Windows",
-        _ => "system version",
-    };
-    let minimum = file.minimum_system.as_ref().map(|version| format!("from {system} {version}"));
+    let minimum = file.minimum_system.as_ref().map(|system| format!("from {system}"));
     let facts: Vec<&str> =
         [file.format, file.arch.as_deref(), minimum.as_deref()].into_iter().flatten().collect();
     let facts = if facts.is_empty() { String::new() } else { format!(" ({})", facts.join(", ")) };

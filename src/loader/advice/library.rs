@@ -11,7 +11,7 @@ use crate::machine::{Machine, Miss, path};
 use crate::text::{base_name, listing, shell_word};
 
 /// Places that are reported one by one.
-const MOST_NOTES: usize = 12;
+const MOST_NOTES: usize = 16;
 
 pub(crate) fn library(
     session: &Session,
@@ -106,13 +106,16 @@ fn attempts(machine: &Machine, load: &Load, failure: &Failure) -> Vec<String> {
             };
             passed.push(format!("`{path}` ({list}) {problem}"));
         }
-        notes.extend(listing(empty).map(|folders| format!("not in {folders} ({list})")));
+        notes.extend(empty.chunks(4).filter_map(listing).map(|folders| format!("not in {folders} ({list})")));
         notes.extend(passed);
     }
     if failure.name.starts_with("@executable_path") && load.program.is_none() {
         notes.push("`@executable_path` depends on the program; name that with `--loaded-by`".into());
     }
-    notes.truncate(MOST_NOTES);
+    if notes.len() > MOST_NOTES {
+        notes.drain(MOST_NOTES / 2..notes.len() - MOST_NOTES / 2);
+        notes.insert(MOST_NOTES / 2, "further places are left out here".into());
+    }
     notes
 }
 
@@ -131,6 +134,9 @@ fn describe(load: &Load, route: Route) -> String {
         Route::Variable(name) => name.into(),
         Route::Path | Route::Interpreter | Route::Preload => "the path in its name".into(),
         Route::Cache => "ld.so.cache".into(),
+        Route::System if load.objects.iter().any(|object| object.route == Route::Cache) => {
+            "the system's folders, after ld.so.cache".into()
+        }
         Route::System => "the system's folders".into(),
         Route::Fallback => "dyld's fallback folders".into(),
         Route::ProgramFolder => "the program's folder".into(),

@@ -11,6 +11,7 @@ pub(crate) use symbol::{readable, symbols};
 use super::Object;
 use crate::binary::Version;
 use crate::finding::{Cause, Finding, FixKind};
+use crate::text::listing;
 
 pub(super) const STALE_CACHE: &str =
     "`ld.so.conf` names that folder, but the loader reads only the cache, which is out of date";
@@ -46,10 +47,15 @@ fn cure(finding: Finding, name: &str, problem: &str) -> Finding {
 /// `wanted` is the file and the symbol whose lookup meets the damage, if any does.
 pub(crate) fn corrupt_trie(library: &Object, wanted: Option<(&str, &str)>) -> Finding {
     let (name, image) = (library.name(), &library.image);
+    let lost = image.macho.trie.iter().flat_map(|trie| &trie.lost).map(|name| readable(name, image));
+    let lost = listing(lost);
     let summary = match wanted {
         Some((asker, symbol)) => format!(
             "`{name}` has a corrupt export trie, in which `{asker}` cannot find `{}`",
             readable(symbol, image)
+        ),
+        None if lost.is_some() => format!(
+            "`{name}` has a corrupt export trie: it cannot be linked against, and dyld misses some of its symbols"
         ),
         None => format!("`{name}` loads, but cannot be linked against: its export trie is corrupt"),
     };
@@ -62,7 +68,8 @@ pub(crate) fn corrupt_trie(library: &Object, wanted: Option<(&str, &str)>) -> Fi
     let linker = if writer.is_some() { "with the linker of Xcode 14.3 or later" } else { "from its objects" };
     let mut finding = Finding::in_binary(Cause::CorruptBinary, "export-trie", name, summary)
         .because("The trie is the index of exported names. dyld reads only the way to each name that it wants; a linker reads all of it, and stops with \"malformed trie\".")
-        .notes(damage.map(|damage| format!("the damage: {damage}")))
+        .notes(damage.map(|damage| format!("the damage: {}", damage.to_lowercase())))
+.notes(lost.map(|names| format!("it loads by itself, but a file that uses {names} does not")))
         .notes(image.made_by.as_ref().map(|linker| format!("it was written by {linker}{}", fault.map(|fault| format!("; {fault}")).unwrap_or_default())))
         .fix(FixKind::Version, format!("link `{name}` again {linker}, and remove it from any build cache"), None);
     finding.wont_help.push("a newer linker for the next link only, which rejects this file too".into());

@@ -4,7 +4,7 @@
 //! libraries satisfy is satisfied in every closure that has those libraries. That is worked out
 //! once, and only the few imports that remain are sought through each closure.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::Process;
@@ -226,8 +226,8 @@ impl Process<'_> {
     fn unbound(&self, asker: usize) -> Vec<usize> {
         let objects = &self.load.objects;
         let image = &objects[asker].image;
-        let own: Vec<&Arc<Image>> =
-            objects[asker].libraries().map(|library| &objects[library].image).collect();
+        let own: BTreeSet<usize> = objects[asker].libraries().collect();
+        let own: Vec<&Arc<Image>> = own.into_iter().map(|library| &objects[library].image).collect();
         let addresses = [image].into_iter().chain(own.iter().copied()).map(|image| Arc::as_ptr(image).addr());
         let key: Vec<usize> = addresses.chain([usize::from(self.glibc.is_some())]).collect();
         let open = self.session.linux.open_imports.get(&key, || {

@@ -12,7 +12,7 @@ pub(crate) use bind::newer_symbols;
 pub(crate) use ld_so::configured_folders;
 
 use super::search::{Failure, Route};
-use super::{Load, Object, Outcome, Rejection, Request, Session, systems};
+use super::{Load, Object, Outcome, Rejection, Request, Session, hosts, systems};
 use crate::binary::{Image, Kind};
 use crate::finding::{Cause, Finding, FixKind};
 use crate::knowledge::packages;
@@ -132,6 +132,11 @@ impl Process<'_> {
         if self.load.program.is_none() {
             // Its absence shows when the library asks for it.
             let _ = self.find("libc.so.6", None);
+            let file = &self.request.file;
+            if hosts::of_module(file.name(), &file.image).is_some() {
+                // Every interpreter has this too, and many modules count on that.
+                let _ = self.find("libm.so.6", None);
+            }
         }
         self.walk();
         self.bind(0, false);
