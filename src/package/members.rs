@@ -19,7 +19,8 @@ const SHARED_BYTES: u64 = 48 << 20;
 const LARGEST_MEMBER: u64 = 4 << 30;
 /// For all the metadata that is kept of one archive.
 const TEXT_BYTES: u64 = 64 << 20;
-const LONGEST_PATH: usize = 4096;
+const LONGEST_PATH: usize = 1024;
+const DEEPEST: usize = 64;
 
 pub(super) struct Contents {
     pub(super) descriptions: FxHashMap<String, Description>,
@@ -63,9 +64,9 @@ pub(super) fn lay(
         Contents { descriptions: FxHashMap::default(), paths: Vec::new(), left_out: Vec::new(), outcome };
     for (name, content) in members {
         let Some(place) = place_of(&name, top) else {
-            contents
-                .left_out
-                .push(format!("the member `{name}` climbs out of the archive, and was left out"));
+            contents.left_out.push(format!(
+                "the member `{name}` climbs out of the archive or lies too deep, and was left out"
+            ));
             continue;
         };
         let (node, text, description) = match content {
@@ -97,14 +98,14 @@ pub(super) fn lay(
     contents
 }
 
-/// Where a member is installed; `None` if its name climbs.
+/// Where a member is installed; `None` if its name climbs or has too many parts.
 fn place_of(name: &str, top: &str) -> Option<String> {
     let mut parts: Vec<&str> = name.split('/').filter(|part| !["", "."].contains(part)).collect();
     // A wheel may keep a part of its modules here, and installers merge the two.
     if matches!(parts[..], [data, "platlib" | "purelib", ..] if data.ends_with(".data")) {
         parts.drain(..2);
     }
-    (!parts.contains(&"..")).then(|| path::join(top, &parts.join("/")))
+    (!parts.contains(&"..") && parts.len() <= DEEPEST).then(|| path::join(top, &parts.join("/")))
 }
 
 fn read(name: &str, reader: &mut dyn Read, size: u64, room: &Room) -> io::Result<Content> {

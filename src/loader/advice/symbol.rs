@@ -4,11 +4,13 @@ use crate::binary::{Format, Image, Import, Kind, Lookup, Source};
 use crate::finding::{Cause, Finding, FixKind};
 use crate::knowledge::symbols::{demangle_any, origin};
 use crate::loader::hosts::c_name;
-use crate::loader::{Load, Object, Outcome, Session};
+use crate::loader::{Load, Object, Outcome, Session, systems};
 use crate::text::{listing, shorten};
 
-/// Missing symbols for which a near miss is sought; each costs a pass over the closure's exports.
+/// Missing symbols for which a near miss is sought; each costs a pass over its libraries' exports.
 const MOST_SOUGHT: usize = 3;
+/// Names of one library that are demangled in that pass.
+const MOST_CANDIDATES: usize = 2000;
 
 /// A symbol as its source code names it.
 pub(crate) fn readable(symbol: &str, image: &Image) -> String {
@@ -103,8 +105,8 @@ fn expected_in<'a>(load: &'a Load, asker: &Object, import: &Import) -> Option<&'
 /// A definition that was meant to be the one, as a note and a remedy.
 fn near_miss(load: &Load, asker: &Object, import: &Import) -> Option<(String, String)> {
     let (who, wanted) = (asker.name(), Name::new(&import.name, &asker.image));
-    let others = || load.objects.iter().filter(|object| object.real != asker.real);
-    if let Some(owner) = others().find(|object| object.image.lookup(&import.name) == Lookup::Defined) {
+    let mut others = load.objects.iter().filter(|object| object.real != asker.real);
+    if let Some(owner) = others.find(|object| object.image.lookup(&import.name) == Lookup::Defined) {
         let how = match import.source {
             Source::Anywhere => "under another symbol version",
             _ => "but only the library that it was linked to is searched",
@@ -116,12 +118,21 @@ fn near_miss(load: &Load, asker: &Object, import: &Import) -> Option<(String, St
     }
 
     let word = wanted.path.rsplit("::").next().filter(|word| !word.is_empty())?.trim_start_matches('~');
-    let (owner, found) = others().find_map(|object| {
-        let candidates = object.image.exported_names().filter(|name| name.contains(word)).take(10_000);
-        candidates
-            .map(|name| Name::new(&name, &object.image))
-            .find(|name| name.path == wanted.path)
-            .map(|name| (object.name(), name))
+    // The C library has so many short names that a likeness to one of them means nothing.
+    let libraries = asker
+        .libraries()
+        .map(|index| &load.objects[index])
+        .chain(load.program.map(|index| &load.objects[index]));
+    let mut libraries =
+        libraries.filter(|object| object.real != asker.real && !systems::is_part_of_libc(object.name()));
+    let finder = memchr::memmem::Finder::new(word);
+    let (owner, found) = libraries.find_map(|object| {
+        let names = object.image.exported_names().filter(|name| finder.find(name.as_bytes()).is_some());
+        let names = names.take(MOST_CANDIDATES).map(|name| Name::new(&name, &object.image));
+        let nearest = names
+            .filter(|name| name.path == wanted.path)
+            .min_by_key(|name| name.is_mangled != wanted.is_mangled);
+        nearest.map(|name| (object.name(), name))
     })?;
     let abi = |name: &Name| [name.symbol.contains("cxx11"), name.symbol.contains("St3__1")];
     let (difference, remedy) = match (wanted.is_mangled, found.is_mangled) {
