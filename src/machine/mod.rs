@@ -151,7 +151,7 @@ impl Machine {
         match path::within(&host, &self.here).filter(|_| self.here != "/") {
             Some("") => ".".into(),
             Some(rest) => rest.trim_start_matches('/').into(),
-            None => native(&host).into(),
+            None => native(&host),
         }
     }
 

@@ -68,6 +68,11 @@ impl Package<'_> {
         let (name, who) = (failure.name.as_str(), load.objects[asker].name());
         let copy = self.places().in_package(&self.session, name, &load.objects[asker].image);
         let is_absent = failure.found_nothing() && copy.is_none();
+        let not_found = || advice::library(&self.session, load, asker, failure, self.places());
+        if let Some(listed) = self.layout.listed(name).filter(|_| is_absent) {
+            let note = format!("the package lists `{listed}` among its files, and does not hold it");
+            return Ruling::new(asker, not_found().notes([note]), None);
+        }
         if is_absent && systems::is_from_gpu_driver(name) {
             let finding = Finding::in_binary(
                 Cause::GpuDriver,
@@ -110,7 +115,7 @@ impl Package<'_> {
         } else {
             None
         };
-        Ruling::new(asker, advice::library(&self.session, load, asker, failure, self.places()), doubt)
+        Ruling::new(asker, not_found(), doubt)
     }
 
     fn doubt_about_library(
@@ -163,8 +168,8 @@ impl Package<'_> {
             Layout::Wheel(wheel) => wheel
                 .supplier(name)
                 .map(|supplier| format!("The wheel requires `{supplier}`, which may bring it.")),
-            Layout::Managed { has_dependencies: true, manifest } if copy.is_none() && machine.is_host() => {
-                (!manifest.lines().any(|own| base_name(own) == base_name(name))).then(|| NOT_INSTALLED.into())
+            Layout::Managed { has_dependencies: true, .. } if copy.is_none() && machine.is_host() => {
+                Some(NOT_INSTALLED.into())
             }
             _ if is_on_unseen_mac => Some(
                 "Whether a Mac has it there cannot be seen from here; `--root` takes a copy of one's files."

@@ -48,6 +48,15 @@ impl Layout {
         }
     }
 
+    /// The entry for a library in the package's own list of its files.
+    pub(super) fn listed(&self, library: &str) -> Option<&str> {
+        let (Self::Managed { manifest, .. } | Self::Wheel(Wheel { manifest, .. })) = self else {
+            return None;
+        };
+        let mut paths = manifest.lines().filter_map(|line| line.split(',').next());
+        paths.find(|path| base_name(path).eq_ignore_ascii_case(base_name(library)))
+    }
+
     pub(super) fn of_archive(machine: &Machine, container: Container, name: &str) -> Self {
         let has_dependencies = match container {
             Container::Zip | Container::Tar => return Self::of(machine, PACKAGE, base_name(name)),
@@ -93,6 +102,7 @@ pub(super) fn is_metadata(name: &str) -> bool {
     let ends = [
         ".dist-info/WHEEL",
         ".dist-info/METADATA",
+        ".dist-info/RECORD",
         "info/index.json",
         "info/files",
         "/control",

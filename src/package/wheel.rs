@@ -16,6 +16,8 @@ pub(super) struct Wheel {
     tag: Option<Tag>,
     /// The names of the distributions that are always installed with it.
     requirements: Vec<String>,
+    /// Its `RECORD`, in which each line starts with a file's path.
+    pub(super) manifest: String,
 }
 
 struct Tag {
@@ -85,7 +87,7 @@ impl Wheel {
                 .next()
                 .map(str::to_lowercase)
         };
-        Some(Self { tag, requirements: requirements.filter_map(name).collect() })
+        Some(Self { tag, requirements: requirements.filter_map(name).collect(), manifest: text("RECORD") })
     }
 
     /// The format and architectures that its modules must have.

@@ -59,7 +59,7 @@ fn a_library_that_many_modules_miss_is_one_finding_on_any_number_of_threads() {
 }
 
 #[test]
-fn a_required_wheel_may_bring_a_library() {
+fn a_required_wheel_may_bring_a_library_that_the_record_does_not_list() {
     let lab = Lab::new();
     wheel(&lab);
     lab.sh("rm tree/shop.libs/libleaf.so; echo 'Requires-Dist: leaf-runtime>=2' > tree/shop-1.dist-info/METADATA");
@@ -68,6 +68,8 @@ fn a_required_wheel_may_bring_a_library() {
         (checked.outline(), checked.loads()),
         (vec!["warning library-not-loaded libleaf.so".into()], None)
     );
+    lab.write("tree/shop-1.dist-info/RECORD", "shop.libs/libleaf.so,,\n");
+    assert_eq!(lab.check("tree").outline(), ["error library-not-loaded libleaf.so"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::copies::{Places, leaf};
 use super::{PROTECTED_VARIABLES, STALE_CACHE, cure};
-use crate::binary::Format;
+use crate::binary::{Format, Kind};
 use crate::finding::{Cause, Finding, FixKind};
 use crate::knowledge::packages::{self, Manager};
 use crate::loader::search::{Failure, Route};
@@ -176,7 +176,12 @@ fn point_at(
     let wanted = name.strip_prefix("@rpath/").filter(|rest| copy.ends_with(rest)).unwrap_or(leaf(name));
     let folder = copy.strip_suffix(wanted).unwrap_or(path::parent(copy));
     let folder = machine.resolve(folder).map_or_else(|_| folder.into(), |(real, _)| real);
-    let steps = path::steps(path::parent(&asker.real), &folder);
+    // The `$ORIGIN` of a library is the folder in which it was opened, even if that holds only a link.
+    let opened = machine
+        .resolve(path::parent(&asker.path))
+        .ok()
+        .filter(|_| asker.image.format == Format::Elf && asker.image.kind != Kind::Program);
+    let steps = path::steps(opened.as_ref().map_or(path::parent(&asker.real), |(folder, _)| folder), &folder);
     let absolute = machine.spell(&folder);
     // A copy that lies far off is not part of the same tree, and will not move with it.
     let relative = |token: &str| {
@@ -244,10 +249,16 @@ fn point_at(
         }
         _ => {
             let entry = relative("$ORIGIN");
+            // patchelf would otherwise turn an RPATH into a RUNPATH, which the file's libraries do not inherit.
+            let keep = if asker.image.elf.rpath.is_some() && asker.image.elf.runpath.is_none() {
+                " --force-rpath"
+            } else {
+                ""
+            };
             let finding = finding.fix(FixKind::Flag, link(&entry), None).fix(
                 FixKind::Edit,
                 "or add that run path to the file as it is",
-                edit(format!("patchelf --add-rpath {}", shell_word(&entry))),
+                edit(format!("patchelf{keep} --add-rpath {}", shell_word(&entry))),
             );
             match absolute {
                 Some(folder) => {

@@ -141,7 +141,7 @@ impl Process<'_> {
         }
         if let Some(why) = self.ignores_variables.as_ref().filter(|why| !why.is_empty()) {
             for is_fallback in [false, true] {
-                self.from_variable(name, is_fallback)
+                self.by_variable(name, is_fallback)
                     .into_iter()
                     .for_each(|(_, path)| search.overlook(path, || why.clone()));
             }
@@ -169,7 +169,7 @@ impl Process<'_> {
 
     fn candidates(&self, name: &str, asker: usize) -> Vec<(Route, String)> {
         let honoured = |is_fallback| {
-            if self.ignores_variables.is_some() { Vec::new() } else { self.from_variable(name, is_fallback) }
+            if self.ignores_variables.is_some() { Vec::new() } else { self.by_variable(name, is_fallback) }
         };
         let mut candidates = honoured(false);
         match name.strip_prefix("@rpath/") {
@@ -202,7 +202,7 @@ impl Process<'_> {
         candidates
     }
 
-    fn from_variable(&self, name: &str, is_fallback: bool) -> Vec<(Route, String)> {
+    fn by_variable(&self, name: &str, is_fallback: bool) -> Vec<(Route, String)> {
         let (leaf, variables) = match framework_part(name) {
             Some(part) => (part, ["DYLD_FRAMEWORK_PATH", "DYLD_FALLBACK_FRAMEWORK_PATH"]),
             None => (base_name(name), ["DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH"]),
