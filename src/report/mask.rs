@@ -2,9 +2,11 @@
 
 use crate::text::Pattern;
 
-/// Each pattern, and what replaces it.
+/// A pattern, and what replaces it.
+type Mask = (fn() -> &'static Pattern, &'static str);
+
 #[rustfmt::skip]
-const MASKS: &[(fn() -> &'static Pattern, &str)] = &[
+const MASKS: &[Mask] = &[
     (|| pattern!(r"(?i)(://)[^/\s@]+@"), "${1}***@"),
     (|| pattern!(r#"(?i)\b((?:authorization|cookie|private-token|x-api-key)["']?: *(?:(?:bearer|basic|token) +)?|bearer +)[^\s'"`]+"#), "${1}***"),
     (
