@@ -28,7 +28,9 @@ fn zstd(bytes: &[u8]) -> Vec<u8> {
     ruzstd::encoding::compress_to_vec(bytes, ruzstd::encoding::CompressionLevel::Fastest)
 }
 
-const COMPRESSORS: [fn(&[u8]) -> Vec<u8>; 4] = [gzip, xz, bzip2, zstd];
+type Compressor = fn(&[u8]) -> Vec<u8>;
+
+const COMPRESSORS: [Compressor; 4] = [gzip, xz, bzip2, zstd];
 
 fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     std::iter::once(0xfeff).chain(text.encode_utf16()).flat_map(bytes).collect()
