@@ -52,7 +52,7 @@ pub(super) fn normalise(line: &str) -> Cow<'_, str> {
     let code_follows = |at: usize| {
         let mut rest =
             line.as_bytes()[at + 1..].iter().skip_while(|byte| byte.is_ascii_digit() || **byte == b';');
-        rest.next() == Some(&b'm') && !rest.next().is_some_and(|byte| *byte == b']')
+        rest.next() == Some(&b'm') && rest.next() != Some(&b']')
     };
     if memchr::memchr_iter(b'[', line.as_bytes()).any(code_follows) {
         let colour = pattern!(
