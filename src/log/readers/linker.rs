@@ -48,8 +48,8 @@ fn undefined(text: &str) -> Option<&str> {
     }
     // A loader says `lib.so: undefined symbol: name` too, without a linker's `error:`.
     pattern!(concat!(
-        r#"^"?(.+?)"?, referenced from(?::|$)|(?i:undefined reference)(?: to|:) (?:symbol )?[`'"]?(.+?)(?:['"]|$| \()"#,
-        r#"|(?:(?:ld|mold|lld-link|ld\.\w+|lld)(?:\.exe|-\d+)?: error|^error): undefined (?:hidden )?symbol: (?:\S+\.o: )?(.+)"#,
+        r#"^"?(.+?)"?, referenced from(?::|$)|(?i:undefined reference)(?: to\b|:) ?(?:symbol )?[`'"]?(.+?)(?:['"]|$| \()"#,
+        r#"|(?:(?:ld|mold|lld-link|ld\.\w+|lld)(?:\.exe|-\d+)?: error|^error): (?:<root>: )?undefined (?:hidden )?symbol: (?:\S+\.o: )?(.+)"#,
         r#"|^Undefined symbol: (.+)|"(\w+)" \[.*\] undefined!|(?:indéfinie|Verweis|referencia a|non definito|引用|ссылка|参照)[^`']*[`'] ?([^']+?) ?'|[`']([^']+)' ?に対する"#
     ))
     .extract(text)
