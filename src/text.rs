@@ -85,6 +85,11 @@ impl<'t> Captures<'t> {
     }
 }
 
+/// The same as `String::from_utf8_lossy`, which is several times slower on valid text.
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
 /// The last component of a Unix or Windows path.
 pub(crate) fn base_name(path: &str) -> &str {
     path.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or(path)

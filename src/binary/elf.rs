@@ -8,7 +8,7 @@ use object::{Endianness, Pod, ReadRef, elf};
 
 use super::symbols::Allowance;
 use super::{Export, Image, Import, Kind, Need, Result, Source, Version};
-use super::{cuda, cut_short, identity, linkable, malformed, range};
+use super::{cuda, identity, linkable, malformed, promised};
 
 const PAGE: u64 = 4096;
 
@@ -75,8 +75,8 @@ fn read_as<H: FileHeader<Endian = Endianness>>(data: &[u8]) -> Result<Image> {
     }
     for segment in of_type(elf::PT_LOAD) {
         let (offset, size) = segment.file_range(endian);
-        if size > 0 && range(data, offset, size).is_none() {
-            return Err(cut_short(data, offset.saturating_add(size)));
+        if size > 0 {
+            promised(data, offset, size)?;
         }
         image.elf.is_misaligned |= offset % PAGE != segment.p_vaddr(endian).into() % PAGE;
     }

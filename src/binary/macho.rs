@@ -12,7 +12,7 @@ use super::signature::Signature;
 use super::symbols::Allowance;
 use super::trie::{Lookup, Trie};
 use super::{Export, Format, Image, Import, Kind, Need, Result, Source, Version};
-use super::{cuda, cut_short, identity, linkable, malformed, range};
+use super::{cuda, identity, linkable, malformed, promised};
 
 #[derive(Debug, Default)]
 pub(crate) struct MachO {
@@ -47,7 +47,7 @@ fn fat<Arch: FatArch>(data: &[u8]) -> Result<Vec<Image>> {
     let mut images = Vec::new();
     for slice in MachOFatFile::<Arch>::parse(data)?.arches() {
         let (offset, size) = slice.file_range();
-        let slice = range(data, offset, size).ok_or_else(|| cut_short(data, offset.saturating_add(size)))?;
+        let slice = promised(data, offset, size)?;
         images.extend(if slice.starts_with(b"!<arch>") {
             linkable::archive(slice)?
         } else {
@@ -221,8 +221,7 @@ impl<'a, H: MachHeader<Endian = Endianness>> Reader<'a, H> {
 
     fn read_segment(&mut self, segment: &H::Segment, sections: &'a [u8]) -> Result<()> {
         let (offset, size) = segment.file_range(self.endian);
-        let content = range(self.data, offset, size)
-            .ok_or_else(|| cut_short(self.data, offset.saturating_add(size)))?;
+        let content = promised(self.data, offset, size)?;
         self.image.macho.is_restricted |= segment.name() == b"__RESTRICT";
         if segment.name() == b"__NV_CUDA" && self.image.gpus.is_empty() {
             self.image.gpus = cuda::targets(content);

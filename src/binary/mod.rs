@@ -200,6 +200,11 @@ fn stranger(head: &[u8]) -> Defect {
     }
 }
 
+/// "x86_64 and arm64".
+pub(crate) fn archs(images: &[Arc<Image>]) -> String {
+    images.iter().map(|image| image.arch.as_str()).collect::<Vec<_>>().join(" and ")
+}
+
 /// Whether two names, each in any system's spelling, mean one architecture.
 pub(crate) fn same_arch(one: &str, other: &str) -> bool {
     fn plain(arch: &str) -> &str {
@@ -218,8 +223,12 @@ fn malformed(text: impl Into<String>) -> Defect {
     Defect::Malformed(text.into())
 }
 
-fn cut_short(data: &[u8], needed: u64) -> Defect {
-    malformed(format!("is cut short: it has {} bytes, and its segments need {needed}", data.len()))
+/// The bytes that a header says the file holds.
+fn promised(data: &[u8], offset: u64, size: u64) -> Result<&[u8]> {
+    range(data, offset, size).ok_or_else(|| {
+        let needed = offset.saturating_add(size);
+        malformed(format!("is cut short: it has {} bytes, and its segments need {needed}", data.len()))
+    })
 }
 
 /// From the linker's own identifier or, for want of one, from the size and the first megabyte.

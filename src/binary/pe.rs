@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::symbols::Allowance;
 use super::{Defect, Export, Format, Image, Import, Kind, Need, Result, Source, Version};
-use super::{cuda, cut_short, identity, malformed, range};
+use super::{cuda, identity, malformed, promised, range};
 
 /// Sections in which an address is sought; linkers write a few dozen at most.
 const MOST_SECTIONS: usize = 256;
@@ -70,9 +70,7 @@ fn read_as<H: ImageNtHeaders>(data: &[u8]) -> Result<Image> {
     };
     for section in file.section_table().iter() {
         let (offset, size) = section.pe_file_range();
-        let (offset, size) = (u64::from(offset), u64::from(size));
-        let content = range(data, offset, size).or((size == 0).then_some(&[]));
-        let content = content.ok_or_else(|| cut_short(data, offset + size))?;
+        let content = if size == 0 { &[] } else { promised(data, offset.into(), size.into())? };
         if section.name == *b".nv_fatb" && image.gpus.is_empty() {
             image.gpus = cuda::targets(content);
         }

@@ -103,6 +103,6 @@ impl Allowance {
     pub(super) fn take<'a>(&mut self, name: &'a [u8]) -> Result<Cow<'a, str>> {
         let left = self.0.checked_sub(name.len() + Self::ENTRY);
         self.0 = left.ok_or_else(|| malformed("lists more names than a file of its size can hold"))?;
-        Ok(str::from_utf8(name).map_or_else(|_| String::from_utf8_lossy(name), Cow::Borrowed))
+        Ok(crate::text::decode(name))
     }
 }

@@ -136,10 +136,7 @@ pub(super) fn rank<'s, 'r>(seen: &'s [Seen<'r>]) -> Vec<Failure<'s, 'r>> {
 }
 
 fn is_from_toolchain(seen: &Seen) -> bool {
-    matches!(
-        seen.kind,
-        Some(Kind::CompileError | Kind::UndefinedSymbol | Kind::DuplicateSymbol | Kind::LinkerError)
-    )
+    seen.kind.is_some_and(|kind| kind.is_exact() || kind == Kind::LinkerError)
 }
 
 /// The lines of one step that stand for its failures: the first of the weightiest, and any

@@ -108,9 +108,7 @@ impl Future {
         let here = seen.place;
         let in_attempt = |place: &Place| place.attempt == here.attempt;
         // Under `make -k`, or among a thousand tests, the summary comes much later.
-        let always_counts =
-            matches!(seen.kind, Some(Kind::CompileError | Kind::UndefinedSymbol | Kind::DuplicateSymbol))
-                || seen.found.cause() == Cause::TestFailure;
+        let always_counts = seen.kind.is_some_and(Kind::is_exact) || seen.found.cause() == Cause::TestFailure;
         if seen.role == Role::Aside {
             let is_last_words = self
                 .summary

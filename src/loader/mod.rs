@@ -22,7 +22,7 @@ pub(crate) use linux::{configured_folders, newer_symbols};
 pub(crate) use load::{Fault, Load, Object, Outcome};
 pub(crate) use search::{Failure, Rejection};
 
-use crate::binary::{self, Defect, Description, Format, Image, Version};
+use crate::binary::{self, Defect, Description, Format, Image, Kind, Version};
 use crate::machine::{Machine, Memo};
 
 /// The process to simulate, as far as the files leave it open.
@@ -60,6 +60,13 @@ pub(crate) struct Request {
     pub(crate) is_packaged: bool,
     /// The file's package promises to bring every library that is not in all systems.
     pub(crate) is_self_contained: bool,
+}
+
+impl Request {
+    /// The program of the process: the file itself, or else its host.
+    fn program(&self) -> Option<&Object> {
+        if self.file.image.kind == Kind::Program { Some(&self.file) } else { self.host.as_ref() }
+    }
 }
 
 impl<'a> Session<'a> {

@@ -2,7 +2,7 @@
 //! that the user reads.
 
 use super::{Object, Session, slice_for};
-use crate::binary::{Defect, Format, Image, Kind};
+use crate::binary::{Defect, Format, Image, Kind, archs};
 use crate::finding::Cause;
 use crate::machine::{Miss, Node};
 
@@ -129,11 +129,7 @@ impl Session<'_> {
             return Err(corrupt(&format!("is {what}, which this loader cannot read")));
         }
         let image = slice_for(&images, &peer.arch).ok_or_else(|| {
-            let archs: Vec<&str> = images.iter().map(|image| image.arch.as_str()).collect();
-            Rejection::Unfit(
-                Cause::ArchMismatch,
-                format!("is for {}, not {}", archs.join(" and "), peer.arch),
-            )
+            Rejection::Unfit(Cause::ArchMismatch, format!("is for {}, not {}", archs(&images), peer.arch))
         })?;
         let path = crate::machine::path::join(&self.machine.working_folder(), path);
         Ok(Object::new(path, real, image.clone()))

@@ -26,9 +26,10 @@ pub(super) fn load(session: &Session, request: &Request) -> Load {
     let is_python = hosts::is_python_module(file.name(), &file.image);
     let mut process = Process { session, request, load: Load::default(), is_python, system: None };
     process.system = process.system_folder();
-    let program = if file.image.kind == Kind::Program { Some(file) } else { request.host.as_ref() };
-    process.load.program =
-        program.map(|program| process.load.add_as(&module_name(program.name()), program.clone(), None));
+
+    process.load.program = request
+        .program()
+        .map(|program| process.load.add_as(&module_name(program.name()), program.clone(), None));
     process.walk(0);
     let first = process.load.objects.len();
     process.load.top = process.load.add_as(&module_name(file.name()), file.clone(), process.load.program);

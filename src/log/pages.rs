@@ -2,10 +2,10 @@
 //!
 //! Page breaks depend on the content alone, never on how a pipe happened to deliver it.
 
-use std::borrow::Cow;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 
 use super::Coverage;
+use crate::text::decode;
 
 /// A page closes once it has both this many bytes and this many lines.
 const PAGE_BYTES: usize = 8 << 10;
@@ -100,11 +100,6 @@ impl<R: Read> Iterator for Pages<R> {
         self.coverage.lines += lines;
         Some(Page { first_line, lines, text: without_controls(text) })
     }
-}
-
-/// The same as `String::from_utf8_lossy`, which is several times slower on valid text.
-pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// Drops escape sequences and control characters. Compilers put escapes inside `error:`, so this

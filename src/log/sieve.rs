@@ -11,8 +11,9 @@ use std::sync::Mutex;
 use std::thread;
 
 use super::literals::Literals;
-use super::pages::{Page, Pages, decode};
+use super::pages::{Page, Pages};
 use super::{Coverage, Watch, peel, readers};
+use crate::text::decode;
 
 /// Bytes of memory that the kept pages may take once read. Twice as much gathers between thinnings.
 const BUDGET: usize = 12 << 20;

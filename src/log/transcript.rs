@@ -3,9 +3,10 @@
 use std::ops::Deref;
 
 use super::form::{self, Form};
-use super::pages::{Page, decode};
+use super::pages::Page;
 use super::peel::{self, Wrapper};
 use super::{Level, readers, rejoin};
+use crate::text::decode;
 
 /// How far to look for a line's neighbours among other jobs' output.
 const HORIZON: usize = 300;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Package;
 use super::layout::Layout;
-use crate::binary::{Format, Image, Kind, same_arch};
+use crate::binary::{Format, Image, Kind, archs, same_arch};
 use crate::finding::{Cause, CheckedFile, Finding, FixKind};
 use crate::loader::{advice, hosts, slice_for};
 
@@ -53,10 +53,6 @@ pub(super) fn oddities(name: &str, images: &[Arc<Image>]) -> Vec<Finding> {
         .warning()
     });
     empty.chain(mixed).collect()
-}
-
-fn archs(images: &[Arc<Image>]) -> String {
-    images.iter().map(|image| image.arch.as_str()).collect::<Vec<_>>().join(" and ")
 }
 
 impl Package<'_> {

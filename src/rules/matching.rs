@@ -120,8 +120,7 @@ impl<'r, 'l> Matcher<'r, 'l> {
         if kind != Some(Kind::LoaderError) {
             start.values.clear("subject");
         }
-        let is_exact =
-            matches!(kind, Some(Kind::CompileError | Kind::UndefinedSymbol | Kind::DuplicateSymbol));
+        let is_exact = kind.is_some_and(Kind::is_exact);
         let mut roots = self.roots(candidate, &start, &site);
         if roots.is_empty() && !is_exact && !candidate.literals.is_empty() {
             roots = self.roots(candidate, &start, &Site::reflowed(candidate.line, &self.log.transcript));

@@ -53,13 +53,12 @@ pub(super) fn load(session: &Session, request: &Request) -> Load {
 fn simulate(session: &Session, request: &Request, ignores_variables: Option<String>) -> Load {
     let mut process =
         Process { session, request, load: Load::default(), macos: macos(session), ignores_variables };
-    let is_program = request.file.image.kind == Kind::Program;
-    if let Some(program) = if is_program { Some(&request.file) } else { request.host.as_ref() } {
+    if let Some(program) = request.program() {
         process.ignores_variables = process.ignores_variables.take().or_else(|| process.restriction(program));
         process.load.program = Some(0);
         process.bring_up(program.clone());
     }
-    if !is_program {
+    if request.file.image.kind != Kind::Program {
         process.load.top = process.bring_up(request.file.clone());
     }
     process.load

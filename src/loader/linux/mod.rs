@@ -61,7 +61,7 @@ struct Process<'a> {
 
 pub(super) fn load(session: &Session, request: &Request) -> Load {
     let image = &request.file.image;
-    let program = if image.kind == Kind::Program { Some(&request.file) } else { request.host.as_ref() };
+    let program = request.program();
     let mut load = Load::default();
     if let Some(program) = program {
         load.program = Some(load.add(program.clone(), None));

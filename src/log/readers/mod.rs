@@ -75,6 +75,13 @@ pub(crate) enum Kind {
     Probe,
 }
 
+impl Kind {
+    /// A shape that only a compiler's or linker's error has, whatever its wording.
+    pub(crate) fn is_exact(self) -> bool {
+        matches!(self, Self::CompileError | Self::UndefinedSymbol | Self::DuplicateSymbol)
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Event {
     pub(crate) kind: Kind,
