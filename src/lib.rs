@@ -10,7 +10,11 @@ mod finding;
 
 mod schema;
 
+mod file;
+
 mod input;
+
+mod process;
 
 mod machine;
 
@@ -27,6 +31,12 @@ mod loader;
 mod package;
 
 mod diagnose;
+
+mod toolchain;
+
+mod repair;
+
+mod compare;
 
 mod report;
 

@@ -70,9 +70,9 @@ impl Check {
             || report.files.iter().flatten().next().is_some()
         {
             let text = match common.format {
-                Format::Text => report::binaries(&report, self.tree),
                 Format::Json => report::json(&report),
                 Format::Markdown => report::markdown(&report),
+                _ => report::binaries(&report, self.tree),
             };
             output::write(common, &text)?;
         }

@@ -61,9 +61,9 @@ impl Explain {
 
         if !report.logs.is_empty() {
             let render = match common.format {
-                Format::Text => report::text,
                 Format::Json => report::json,
                 Format::Markdown => report::markdown,
+                _ => report::text,
             };
             output::write(common, &render(&report))?;
         }

@@ -1,9 +1,15 @@
 //! The command line: arguments, one file for each command, and no logic.
 
+mod bisect;
 mod check;
+mod diff;
+mod doctor;
 mod explain;
+mod fix;
 mod output;
 mod rules;
+mod triage;
+mod which;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -12,8 +18,10 @@ use std::process::ExitCode;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::finding::Report;
+use crate::process;
 use crate::report::printable;
 use crate::rules::RuleSet;
+use crate::text::listing;
 
 /// Tells you why a native build, link or load failed, and what to do about it.
 #[derive(Parser)]
@@ -30,14 +38,57 @@ struct Arguments {
     common: Common,
 }
 
-#[derive(Subcommand)]
+#[derive(Subcommand, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 enum Command {
     /// Say why a build failed, from its log (the default)
     Explain(explain::Explain),
     /// Say whether a binary, folder, wheel or package will load, and if not, why
     Check(check::Check),
+    /// Make a binary or wheel load without rebuilding it
+    Fix(fix::Fix),
+    /// Say whether this machine's compilers, linker, SDK, CUDA toolkit and driver fit together
+    Doctor(doctor::Doctor),
+    /// Show what really runs when a build names a program
+    Which(which::Which),
+    /// Show what changed between a build that worked and one that did not
+    Diff(diff::Diff),
+    /// Find the version of a dependency that broke a build
+    Bisect(bisect::Bisect),
+    /// Group many logs by the few causes behind them
+    Triage(triage::Triage),
     /// List, show or test the rules
     Rules(rules::Rules),
+}
+
+impl Command {
+    fn formats(&self) -> &'static [Format] {
+        use Format::*;
+        match self {
+            Self::Rules(_) => &[Text, Json],
+            Self::Triage(_) => &[Text, Json, Markdown, Html],
+            _ => &[Text, Json, Markdown],
+        }
+    }
+
+    fn run(self, common: &Common) -> Result<Status, String> {
+        if !self.formats().contains(&common.format) {
+            let formats = listing(self.formats().iter().map(Format::to_string)).unwrap_or_default();
+            return Err(format!("`{self}` has the formats {formats}"));
+        }
+        let rules = &RuleSet::load(&common.rules).map_err(|error| error.to_string())?;
+        match self {
+            Self::Explain(command) => command.run(common, rules),
+            Self::Check(command) => command.run(common),
+            Self::Fix(command) => command.run(common, rules),
+            Self::Doctor(command) => command.run(common, rules),
+            Self::Which(command) => command.run(common, rules),
+            Self::Diff(command) => command.run(common, rules),
+            Self::Bisect(command) => command.run(common, rules),
+            Self::Triage(command) => command.run(common, rules),
+            Self::Rules(command) => command.run(common, rules),
+        }
+    }
 }
 
 #[derive(Args)]
@@ -53,7 +104,8 @@ struct Common {
     rules: Vec<PathBuf>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 enum Format {
     /// For a terminal
     #[default]
@@ -62,6 +114,8 @@ enum Format {
     Json,
     /// A brief to hand on, with home folders and credentials masked
     Markdown,
+    /// One self-contained page, for `triage`
+    Html,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,14 +134,11 @@ impl Status {
 /// Runs the `buildwhy` program with this process's arguments, and returns its exit status.
 pub fn main() -> ExitCode {
     let Arguments { command, explain, common } = Arguments::parse();
-    let outcome =
-        RuleSet::load(&common.rules).map_err(|error| error.to_string()).and_then(|rules| match command {
-            Some(_) if !explain.logs.is_empty() => Err("name the logs after the command".to_owned()),
-            Some(Command::Explain(explain)) => explain.run(&common, &rules),
-            Some(Command::Check(check)) => check.run(&common),
-            Some(Command::Rules(command)) => command.run(&common, &rules),
-            None => explain.run(&common, &rules),
-        });
+    let outcome = match command {
+        Some(_) if !explain.logs.is_empty() => Err("name the logs after the command".to_owned()),
+        command => command.unwrap_or(Command::Explain(explain)).run(&common),
+    };
+    process::obey_interruption();
     let status = outcome.unwrap_or_else(|reason| {
         complain(&reason);
         Status::Unable

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::Common;
+use crate::file;
 
 /// The one of `inputs` that the report would replace.
 pub(super) fn overwritten<'a>(common: &Common, inputs: &'a [PathBuf]) -> Option<&'a PathBuf> {
@@ -16,7 +17,7 @@ pub(super) fn write(common: &Common, report: &str) -> Result<(), String> {
     match common.output.as_deref().filter(|path| *path != Path::new("-")) {
         Some(path) => {
             let plain = anstream::adapter::strip_str(report).to_string();
-            replace(path, plain.as_bytes())
+            file::replace(path, plain.as_bytes())
                 .map_err(|error| format!("cannot write {}: {error}", path.display()))
         }
         None => match anstream::stdout().write_all(report.as_bytes()) {
@@ -26,20 +27,4 @@ pub(super) fn write(common: &Common, report: &str) -> Result<(), String> {
             _ => Ok(()),
         },
     }
-}
-
-fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return fs::write(path, content);
-    }
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().unwrap_or(&path);
-    let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-    file.write_all(content)?;
-    if let Some(existing) = existing {
-        file.as_file().set_permissions(existing.permissions())?;
-    }
-    file.persist(&path)?;
-    Ok(())
 }

@@ -25,9 +25,6 @@ enum Action {
 
 impl Rules {
     pub(super) fn run(self, common: &Common, rules: &RuleSet) -> Result<Status, String> {
-        if common.format == Format::Markdown {
-            return Err("`rules` has the formats `text` and `json`".into());
-        }
         let as_json = common.format == Format::Json;
         let mut status = Status::Sound;
         let text = match self.action.unwrap_or(Action::List) {

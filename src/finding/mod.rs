@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use binary::{CheckedFile, Library};
 pub(crate) use cause::Cause;
-pub(crate) use signature::shape;
+pub(crate) use signature::{shape, signature};
 
 /// Our judgement, not the tool's: a warning that dooms the result is an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -5,7 +5,7 @@ use std::hash::Hasher;
 use super::Cause;
 use crate::text::base_name;
 
-pub(super) fn signature(cause: Cause, subject: Option<&str>, detail: Option<&str>) -> String {
+pub(crate) fn signature(cause: Cause, subject: Option<&str>, detail: Option<&str>) -> String {
     let mut hasher = fnv::FnvHasher::default();
     for part in
         [cause.into(), normalise(cause, subject.unwrap_or_default()).as_str(), detail.unwrap_or_default()]

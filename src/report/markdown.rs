@@ -52,7 +52,7 @@ pub(crate) fn markdown(report: &Report) -> String {
     lines.join("\n") + "\n"
 }
 
-fn heading(finding: &Finding) -> Vec<String> {
+pub(super) fn heading(finding: &Finding) -> Vec<String> {
     let severity = if finding.severity == Severity::Error { "Error" } else { "Warning" };
     let Finding { cause, certainty, location, .. } = finding;
     let place = location.line.map_or("in".into(), |line| format!("at line {line} of"));
@@ -64,7 +64,7 @@ fn heading(finding: &Finding) -> Vec<String> {
     ]
 }
 
-fn section(finding: &Finding) -> Vec<String> {
+pub(super) fn section(finding: &Finding) -> Vec<String> {
     let mut lines = heading(finding);
     lines.extend([&finding.explanation].into_iter().filter(|text| !text.is_empty()).map(|text| prose(text)));
     if !finding.evidence.is_empty() {
@@ -103,7 +103,7 @@ fn section(finding: &Finding) -> Vec<String> {
     lines
 }
 
-fn safe(text: &str) -> String {
+pub(super) fn safe(text: &str) -> String {
     mask(&printable(text).replace('\n', " "))
 }
 
@@ -112,7 +112,7 @@ fn ticks(text: &str, least: usize) -> String {
     "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).max().unwrap_or(0).max(least))
 }
 
-fn block(caption: &str, lines: impl Iterator<Item = String>) -> Vec<String> {
+pub(super) fn block(caption: &str, lines: impl Iterator<Item = String>) -> Vec<String> {
     let lines: Vec<String> = lines.map(|line| safe(&line)).collect();
     let fence = ticks(&lines.join("\n"), 3);
     [String::new(), caption.to_owned(), String::new(), format!("{fence}text")]
@@ -122,7 +122,7 @@ fn block(caption: &str, lines: impl Iterator<Item = String>) -> Vec<String> {
         .collect()
 }
 
-fn code(text: &str) -> String {
+pub(super) fn code(text: &str) -> String {
     let text = safe(text);
     let ticks = ticks(&text, 1);
     let pad = if text.contains('`') { " " } else { "" };
@@ -130,7 +130,7 @@ fn code(text: &str) -> String {
 }
 
 /// Keeps the `code` spans of our prose, and escapes all else, since parts of it come from the log.
-fn prose(text: &str) -> String {
+pub(super) fn prose(text: &str) -> String {
     let text = safe(text);
     let parts: Vec<&str> = text.split('`').collect();
     let render = |(index, part): (usize, &&str)| {

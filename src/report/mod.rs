@@ -1,10 +1,16 @@
 //! Renders a report, one file for each format.
 
 mod binaries;
+pub(crate) mod bisect;
+pub(crate) mod diff;
+pub(crate) mod doctor;
+pub(crate) mod fix;
 mod markdown;
 mod mask;
 pub(crate) mod rules;
 mod text;
+pub(crate) mod triage;
+pub(crate) mod which;
 
 use crate::finding::Report;
 use crate::schema;
@@ -15,6 +21,11 @@ pub(crate) use text::text;
 
 pub(crate) fn json(report: &Report) -> String {
     pretty(&schema::Report::from(report))
+}
+
+/// `report` with the fields of `more` beside its own.
+fn json_with(report: &Report, more: impl serde::Serialize) -> String {
+    pretty(&schema::Extended { report: report.into(), more })
 }
 
 fn pretty(value: &impl serde::Serialize) -> String {

@@ -110,14 +110,14 @@ fn marked_line(finding: &Finding) -> (String, Range<usize>) {
 }
 
 /// The command stands alone and unbroken, to be copied.
-fn help(fix: &Fix) -> String {
+pub(super) fn help(fix: &Fix) -> String {
     match &fix.command {
         Some(command) => format!("{}\n    {}", fill(&fix.summary), printable(command)),
         None => fill(&fix.summary),
     }
 }
 
-fn fill(text: &str) -> String {
+pub(super) fn fill(text: &str) -> String {
     let whole_words = textwrap::Options::new(PARAGRAPH)
         .break_words(false)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);

@@ -63,3 +63,9 @@ pub(crate) fn commands(finding: &Value) -> Vec<&str> {
 pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
+
+/// A folder of tools that `.ci/install` has put under `target/tools`.
+pub(crate) fn installed(name: &str) -> std::path::PathBuf {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("target/tools").join(name);
+    folder.canonicalize().unwrap_or_else(|_| panic!("{} is missing: run `.ci/install`", folder.display()))
+}

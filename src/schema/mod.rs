@@ -2,6 +2,13 @@
 //!
 //! Fields may be added. Renaming or removing one breaks users' scripts and stored reports.
 
+pub(crate) mod bisect;
+pub(crate) mod diff;
+pub(crate) mod doctor;
+pub(crate) mod fix;
+pub(crate) mod triage;
+pub(crate) mod which;
+
 use serde::Serialize;
 
 use crate::finding::{self, Cause, Certainty, FixKind, Severity};
@@ -16,6 +23,15 @@ pub(crate) struct Report<'a> {
     logs: Vec<Log<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     files: Option<Vec<File<'a>>>,
+}
+
+/// A report with the keys that one command adds.
+#[derive(Serialize)]
+pub(crate) struct Extended<'a, T> {
+    #[serde(flatten)]
+    pub(crate) report: Report<'a>,
+    #[serde(flatten)]
+    pub(crate) more: T,
 }
 
 #[derive(Serialize)]

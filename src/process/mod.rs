@@ -1,0 +1,35 @@
+//! Starts programs: a probe or a trial out of sight and with a time limit, or a build in full view.
+
+mod interrupt;
+mod limited;
+
+use std::process::ExitStatus;
+
+pub(crate) use interrupt::{is_interrupted, obey_interruption};
+pub(crate) use limited::{Captured, capture, logged};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ending {
+    Exited(i32),
+    Signalled(i32),
+    /// We ended it, at its limit.
+    TimedOut,
+    /// We ended it, because we were told to stop.
+    Interrupted,
+}
+
+impl Ending {
+    pub(crate) fn is_success(self) -> bool {
+        self == Self::Exited(0)
+    }
+}
+
+impl From<ExitStatus> for Ending {
+    fn from(status: ExitStatus) -> Self {
+        #[cfg(unix)]
+        if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+            return Self::Signalled(signal);
+        }
+        Self::Exited(status.code().unwrap_or(1))
+    }
+}

@@ -1,0 +1,1 @@
+//! Plans and writes edits to binaries.

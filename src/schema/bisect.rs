@@ -1,0 +1,1 @@
+//! What `bisect` adds to the JSON report.

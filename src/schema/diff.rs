@@ -1,0 +1,1 @@
+//! What `diff` adds to the JSON report.

@@ -1,0 +1,1 @@
+//! What `doctor` adds to the JSON report.

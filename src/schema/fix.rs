@@ -1,0 +1,1 @@
+//! What `fix` adds to the JSON report.

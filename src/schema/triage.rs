@@ -1,0 +1,1 @@
+//! What `triage` adds to the JSON report.

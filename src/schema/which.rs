@@ -1,0 +1,1 @@
+//! What `which` adds to the JSON report.

@@ -1,0 +1,3 @@
+//! Which programs really run, their versions, and whether they fit.
+
+pub(crate) mod which;

@@ -1,0 +1,1 @@
+//! From a name to the program that really runs.
