@@ -3,12 +3,16 @@
 
 #![cfg(target_os = "linux")]
 
+#[path = "../common/mod.rs"]
+mod common;
+
 mod advice;
 mod damage;
 mod glibc;
 mod gpu;
-mod lab;
 mod macos;
 mod musl;
 mod packages;
 mod windows;
+
+use common::lab;
