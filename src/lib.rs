@@ -40,6 +40,11 @@ mod compare;
 
 mod report;
 
+#[cfg(any(test, fuzzing))]
+mod fuzzing;
+
 mod cli;
 
 pub use cli::main;
+#[cfg(fuzzing)]
+pub use fuzzing::fuzz;
