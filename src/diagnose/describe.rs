@@ -3,9 +3,10 @@
 use super::observe::Seen;
 use super::rank::Failure;
 use super::{remedy, unexplained};
-use crate::finding::{self, Cause, Certainty, Finding, Location};
+use crate::finding::{self, Cause, Certainty, Finding, Leads, Location};
 use crate::knowledge::symbols;
 use crate::log::{Form, Kind, Line, Log, Transcript};
+use crate::rules::Match;
 use crate::text::{Pattern, base_name, shorten};
 
 const LONGEST_LINE: usize = 400;
@@ -64,6 +65,18 @@ pub(super) fn describe(failure: &Failure, log: &Log, file: &str) -> Finding {
         wont_help: found.inherited(|rule| &rule.wont_help).iter().filter_map(prose).collect(),
         command: failed_command(root, transcript),
         excerpt: excerpt(transcript, root.line, file),
+        leads: leads(found),
+    }
+}
+
+fn leads(found: &Match) -> Leads {
+    let value = |name| found.values.get(name).map(str::to_owned);
+    Leads {
+        file: value("path").or_else(|| value("file")),
+        user: value("user"),
+        need: value("need"),
+        have: value("have"),
+        wanted: remedy::wanted(found),
     }
 }
 

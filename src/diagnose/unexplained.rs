@@ -70,6 +70,7 @@ fn unknown(log: &Log, index: usize, file: &str, summary: &str, explanation: &str
         wont_help: Vec::new(),
         command: None,
         excerpt: excerpt(&log.transcript, index, file),
+        leads: Default::default(),
     }
 }
 

@@ -1,6 +1,6 @@
 //! What `check` produces: findings about binaries, and a verdict on each file.
 
-use super::{Cause, Certainty, Finding, Fix, FixKind, Location, Severity};
+use super::{Cause, Certainty, Finding, Fix, FixKind, Leads, Location, Severity};
 
 /// One image of a binary. A fat file has one for each architecture that was judged.
 #[derive(Debug, Default)]
@@ -53,6 +53,7 @@ impl Finding {
             wont_help: Vec::new(),
             command: None,
             excerpt: Vec::new(),
+            leads: Leads::default(),
         }
     }
 

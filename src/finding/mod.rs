@@ -79,6 +79,21 @@ pub(crate) struct Finding {
     pub(crate) command: Option<String>,
     /// The lines around `location`, that line included.
     pub(crate) excerpt: Vec<Location>,
+    pub(crate) leads: Leads,
+}
+
+/// What a log says of a finding that can be followed up on the machine. It is in no report.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Leads {
+    /// The source, header or input that the message is about.
+    pub(crate) file: Option<String>,
+    /// The code or binary that asked for the subject.
+    pub(crate) user: Option<String>,
+    /// The versions that are needed and found.
+    pub(crate) need: Option<String>,
+    pub(crate) have: Option<String>,
+    /// What is missing, as keys of the package tables such as `pc:zlib`.
+    pub(crate) wanted: Vec<String>,
 }
 
 impl Finding {

@@ -68,13 +68,14 @@ pub(super) fn fix<'a, 'r: 'a>(
     Some(Fix { kind: FixKind::Install, summary, command: Some(command(manager, &names)) })
 }
 
+/// The rule's keys of the package tables, filled in.
+pub(in crate::diagnose) fn wanted(found: &Match) -> Vec<String> {
+    let keys = found.voices().find_map(|rule| rule.install.as_ref());
+    keys.iter().flat_map(|keys| keys.iter()).filter_map(|key| found.values.exact(key)).collect()
+}
+
 fn package_for(found: &Match) -> Option<Package> {
-    let keys: Vec<String> = found
-        .voices()
-        .find_map(|rule| rule.install.as_ref())?
-        .iter()
-        .filter_map(|key| found.values.exact(key))
-        .collect();
+    let keys = wanted(found);
     keys.iter()
         .find_map(|key| packages::common(key))
         .or_else(|| keys.iter().find_map(|key| packages::find(key)))

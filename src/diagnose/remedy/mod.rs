@@ -12,6 +12,8 @@ use crate::log::{Context, Log, Tool};
 use crate::rules::Match;
 use crate::text::contains_any;
 
+pub(super) use install::wanted;
+
 /// The wheel is a way round, not a cure, but it is often all that its reader needs.
 const WHEEL_PLACE: usize = 2;
 
