@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::layout;
 use crate::binary::{self, Defect, Description};
+use crate::input::Limit;
 use crate::input::archive::{self, Container, Member};
 use crate::machine::{LONGEST_TEXT, Machine, Node, path};
 
@@ -21,6 +22,8 @@ const LARGEST_MEMBER: u64 = 4 << 30;
 const TEXT_BYTES: u64 = 64 << 20;
 const LONGEST_PATH: usize = 1024;
 const DEEPEST: usize = 64;
+/// Of the members that are left out.
+const MOST_NAMED: usize = 10;
 
 pub(super) struct Contents {
     pub(super) descriptions: FxHashMap<String, Description>,
@@ -35,7 +38,9 @@ enum Content {
     Text(String),
     Symlink(String),
     HardLink(String),
-    TooLarge,
+    /// The text completes "the member …".
+    LeftOut(String),
+    Archive,
     Other,
 }
 
@@ -50,9 +55,9 @@ pub(super) fn lay(
     let (members, outcome) = archive::walk(file, container, |name, member| {
         progress.inc_length(1);
         let content = match member {
-            Member::File(reader, size) => read(name, reader, size, &room).unwrap_or_else(|error| {
-                Content::Binary(Err(Defect::Malformed(format!("cannot be read from the archive ({error})"))))
-            }),
+            Member::File(reader, size) => {
+                read(name, reader, size, &room).unwrap_or_else(|error| unread(&error, size))
+            }
             Member::Symlink(target) => Content::Symlink(target),
             Member::HardLink(target) => Content::HardLink(target),
         };
@@ -62,27 +67,33 @@ pub(super) fn lay(
 
     let mut contents =
         Contents { descriptions: FxHashMap::default(), paths: Vec::new(), left_out: Vec::new(), outcome };
+    // A verdict on a part would blame the package for what was not read.
+    if let Some(limit) = contents.outcome.as_ref().err().and_then(Limit::of) {
+        return Contents { left_out: vec![limit.to_string()], outcome: Ok(()), ..contents };
+    }
+    let is_package = layout::is_named_as_package(&file.to_string_lossy())
+        || members.iter().any(|(_, content)| matches!(content, Content::Text(_)));
+    let mut inner_archive = None;
     for (name, content) in members {
-        let Some(place) = place_of(&name, top) else {
-            contents.left_out.push(format!(
-                "the member `{name}` climbs out of the archive or lies too deep, and was left out"
-            ));
-            continue;
+        let (place, content) = match place_of(&name, top) {
+            Ok(place) => (place, content),
+            Err(reason) => (String::new(), Content::LeftOut(reason)),
         };
         let (node, text, description) = match content {
             Content::Binary(description) => (Node::File, None, Some(description)),
             Content::Text(text) => (Node::File, Some(text), None),
             Content::Symlink(target) => (Node::Link(target), None, None),
             Content::HardLink(target) => {
-                let original = place_of(&target, top).and_then(|place| machine.resolve(&place).ok());
+                let original = place_of(&target, top).ok().and_then(|place| machine.resolve(&place).ok());
                 (Node::File, None, original.and_then(|(real, _)| contents.descriptions.get(&real).cloned()))
             }
-            Content::TooLarge => {
-                contents.left_out.push(format!(
-                    "the member `{name}` has more than {} GiB, and was left out",
-                    LARGEST_MEMBER >> 30
-                ));
+            Content::LeftOut(reason) => {
+                contents.left_out.push(format!("the member `{name}` {reason}, and was left out"));
                 continue;
+            }
+            Content::Archive => {
+                inner_archive.get_or_insert_with(|| name.clone());
+                (Node::File, None, None)
             }
             Content::Other => (Node::File, None, None),
         };
@@ -93,19 +104,34 @@ pub(super) fn lay(
         }
         contents.descriptions.extend(description.map(|description| (real, description)));
     }
+    // Packages hold archives as data. One that holds nothing else was named for what is in them.
+    let is_wrapper = contents.paths.is_empty() && !is_package;
+    contents.left_out.extend(inner_archive.filter(|_| is_wrapper).map(|name| {
+        format!("the member `{name}` is past the limit on archive nesting (`check` opens no archive inside another); unpack this one first")
+    }));
+    if contents.left_out.len() > MOST_NAMED + 1 {
+        let surplus = contents.left_out.drain(MOST_NAMED..).count();
+        contents.left_out.push(format!("{surplus} more members were left out"));
+    }
     contents.paths.sort();
     contents.paths.dedup();
     contents
 }
 
-/// Where a member is installed; `None` if its name climbs or has too many parts.
-fn place_of(name: &str, top: &str) -> Option<String> {
+/// Where a member is installed, or why it has no place.
+fn place_of(name: &str, top: &str) -> Result<String, String> {
     let mut parts: Vec<&str> = name.split('/').filter(|part| !["", "."].contains(part)).collect();
     // A wheel may keep a part of its modules here, and installers merge the two.
     if matches!(parts[..], [data, "platlib" | "purelib", ..] if data.ends_with(".data")) {
         parts.drain(..2);
     }
-    (!parts.contains(&"..") && parts.len() <= DEEPEST).then(|| path::join(top, &parts.join("/")))
+    if parts.contains(&"..") {
+        Err("climbs out of the archive".into())
+    } else if parts.len() > DEEPEST {
+        Err(format!("is past the limit on a path's depth ({DEEPEST} folders)"))
+    } else {
+        Ok(path::join(top, &parts.join("/")))
+    }
 }
 
 fn read(name: &str, reader: &mut dyn Read, size: u64, room: &Room) -> io::Result<Content> {
@@ -117,18 +143,32 @@ fn read(name: &str, reader: &mut dyn Read, size: u64, room: &Room) -> io::Result
             Content::Text(String::from_utf8_lossy(&data).into())
         } else if layout::is_named_as_binary(name) {
             Content::Binary(binary::describe(&data))
+        } else if archive::is_archive(name, &data) {
+            Content::Archive
         } else {
             Content::Other
         });
     }
     if size > LARGEST_MEMBER {
-        return Ok(Content::TooLarge);
+        return Ok(Content::LeftOut(format!(
+            "is past the limit on a member's size ({} GiB)",
+            LARGEST_MEMBER >> 30
+        )));
     }
     room.holding(size, move || {
         data.try_reserve_exact(size as usize)?;
         reader.take(size).read_to_end(&mut data)?;
         Ok(Content::Binary(binary::describe(&data)))
     })
+}
+
+/// A lack of room on this machine is no fault of the member's.
+fn unread(error: &io::Error, size: u64) -> Content {
+    if error.kind() == io::ErrorKind::OutOfMemory || error.raw_os_error().is_some() {
+        Content::LeftOut(format!("of {} MiB cannot be unpacked here ({error})", size >> 20))
+    } else {
+        Content::Binary(Err(Defect::Malformed(format!("cannot be read from the archive ({error})"))))
+    }
 }
 
 #[derive(Default)]
