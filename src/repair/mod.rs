@@ -1,1 +1,3 @@
 //! Plans and writes edits to binaries.
+
+pub(crate) mod edit;
