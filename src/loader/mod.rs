@@ -18,6 +18,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+#[cfg(any(test, fuzzing))]
+pub(crate) use linux::read_cache;
 pub(crate) use linux::{configured_folders, newer_symbols};
 pub(crate) use load::{Fault, Load, Object, Outcome};
 pub(crate) use search::{Failure, Rejection};

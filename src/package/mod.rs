@@ -88,6 +88,19 @@ pub(crate) fn check(
     Ok((report, problems))
 }
 
+/// Judges just `files`, which may lie outside `top`, as the binaries of that folder.
+pub(crate) fn check_together(top: &Path, files: &[PathBuf], options: &Options) -> Result<Report, Problem> {
+    let checker = Checker { options, shelf: Shelf::default(), progress: &ProgressBar::hidden() };
+    let machine = Machine::new(options.root.as_deref()).map_err(|error| cannot_read(top, &error))?;
+    let enter = |path: &Path| machine.enter(path).map_err(|error| cannot_read(path, &error));
+    let layout = Layout::of(&machine, &enter(top)?, "");
+    let mut paths = files.iter().map(|file| enter(file)).collect::<Result<Vec<_>, _>>()?;
+    paths.sort();
+    paths.dedup();
+    let session = Session::new(machine, Default::default(), &options.target, &checker.shelf);
+    Ok(checker.package(session, layout, paths)?.check_all())
+}
+
 fn cannot_read(path: &Path, error: &io::Error) -> Problem {
     format!("cannot read {}: {error}", path.display())
 }

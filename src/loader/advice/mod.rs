@@ -2,10 +2,12 @@
 
 mod copies;
 mod library;
+mod name;
 mod symbol;
 
 pub(crate) use copies::Places;
 pub(crate) use library::library;
+pub(crate) use name::Name;
 pub(crate) use symbol::{readable, symbols};
 
 use super::Object;

@@ -1,5 +1,6 @@
 //! The finding for a file's missing symbols, with the near miss that explains one of them.
 
+use super::Name;
 use crate::binary::{Format, Image, Import, Kind, Lookup, Source};
 use crate::finding::{Cause, Finding, FixKind};
 use crate::knowledge::symbols::{demangle_any, origin};
@@ -134,42 +135,6 @@ fn near_miss(load: &Load, asker: &Object, import: &Import) -> Option<(String, St
             .min_by_key(|name| name.is_mangled != wanted.is_mangled);
         nearest.map(|name| (object.name(), name))
     })?;
-    let abi = |name: &Name| [name.symbol.contains("cxx11"), name.symbol.contains("St3__1")];
-    let (difference, remedy) = match (wanted.is_mangled, found.is_mangled) {
-        (false, false) => return None,
-        (false, true) => ("as C++", format!("declare it `extern \"C\"` where `{owner}` defines it")),
-        (true, false) => ("as C", format!("declare it `extern \"C\"` where `{who}` uses it")),
-        _ if abi(&wanted)[1] != abi(&found)[1] => {
-            ("with the other C++ library", "build both with libc++, or both with libstdc++".into())
-        }
-        _ if abi(&wanted) != abi(&found) => (
-            "with the other string ABI",
-            format!("compile `{who}` with `-D_GLIBCXX_USE_CXX11_ABI={}`", u8::from(abi(&found)[0])),
-        ),
-        _ => ("with another signature", format!("compile `{who}` against the headers of this `{owner}`")),
-    };
+    let (difference, remedy) = wanted.difference(&found, who, owner)?;
     Some((format!("`{owner}` defines it {difference}: `{}`", found.shown), remedy))
-}
-
-struct Name {
-    symbol: String,
-    shown: String,
-    /// The qualified name, without parameters, ABI tags and the standard library's inline namespaces.
-    path: String,
-    is_mangled: bool,
-}
-
-impl Name {
-    fn new(symbol: &str, image: &Image) -> Self {
-        let demangled = demangle_any(symbol);
-        let whole = demangled.as_deref().unwrap_or(c_name(symbol, image));
-        let bare = pattern!(r"\[abi:\w+\]|__cxx11::|__1::|^.* __\w+(?:call|cdecl) |^.* __cdecl ")
-            .replace_all(whole.split('(').next().unwrap_or(whole), "");
-        Self {
-            symbol: symbol.into(),
-            shown: shorten(whole, 200),
-            path: bare.into(),
-            is_mangled: demangled.is_some(),
-        }
-    }
 }

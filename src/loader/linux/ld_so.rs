@@ -91,7 +91,7 @@ fn usual_folders(machine: &Machine, arch: &str) -> Vec<String> {
 /// header  magic, u32 count at 20; in old files it follows a table in the format of 1.7
 /// entry   u32 name at 4 and u32 path at 8, as offsets from the header
 /// ```
-fn read_cache(file: &[u8]) -> Option<FxHashMap<String, Vec<String>>> {
+pub(crate) fn read_cache(file: &[u8]) -> Option<FxHashMap<String, Vec<String>>> {
     const LONGEST_PATH: usize = 4096;
     let cache = &file[memchr::memmem::find(file, CACHE_MAGIC)?..];
     let is_big_endian = *cache.get(28)? == 3;

@@ -10,6 +10,8 @@ use std::sync::Arc;
 
 pub(crate) use bind::newer_symbols;
 pub(crate) use ld_so::configured_folders;
+#[cfg(any(test, fuzzing))]
+pub(crate) use ld_so::read_cache;
 
 use super::search::{Failure, Route};
 use super::{Load, Object, Outcome, Rejection, Request, Session, hosts, systems};
