@@ -44,11 +44,10 @@ impl Explain {
             }
             let problem = match open(path).and_then(|source| explainer.explain(&name, source)) {
                 Ok(one) => {
-                    let is_cut_off = one.logs.iter().any(|log| log.incomplete);
+                    let stop = one.logs.iter().find(|log| log.incomplete).and_then(|log| log.notes.first());
+                    let problem = stop.map(|why| format!("the report covers only a part of {name}: {why}"));
                     report.add(one);
-                    is_cut_off.then(|| {
-                        format!("{name} is cut off or damaged; the report covers the part that could be read")
-                    })
+                    problem
                 }
 
                 Err(error) => Some(format!("cannot read {name}: {error}")),

@@ -16,7 +16,7 @@ pub(super) const STOPS: &[i32] = &[
 static RECEIVED: OnceLock<Arc<AtomicUsize>> = OnceLock::new();
 
 /// From now on a signal to stop is only noted, for [`is_interrupted`] and [`obey_interruption`].
-pub(super) fn defer() {
+pub(crate) fn defer_interruption() {
     RECEIVED.get_or_init(|| {
         let received = Arc::new(AtomicUsize::new(0));
         for &number in STOPS {

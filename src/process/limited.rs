@@ -42,7 +42,7 @@ pub(crate) fn logged(command: &mut Command, log: &File, limit: Duration) -> io::
 }
 
 fn supervise(command: &mut Command, is_overdue: impl Fn(Duration) -> bool) -> io::Result<Ending> {
-    interrupt::defer();
+    interrupt::defer_interruption();
     if interrupt::is_interrupted() {
         return Ok(Ending::Interrupted);
     }

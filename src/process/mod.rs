@@ -5,7 +5,7 @@ mod limited;
 
 use std::process::ExitStatus;
 
-pub(crate) use interrupt::{is_interrupted, obey_interruption};
+pub(crate) use interrupt::{defer_interruption, is_interrupted, obey_interruption};
 pub(crate) use limited::{Captured, capture, logged};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
