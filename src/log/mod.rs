@@ -13,6 +13,7 @@ mod peel;
 mod readers;
 mod rejoin;
 mod sieve;
+mod tap;
 mod transcript;
 mod versions;
 
@@ -22,6 +23,7 @@ pub(crate) use context::{Context, Platform, Tool};
 pub(crate) use form::Form;
 pub(crate) use literals::SHORTEST_LITERAL;
 pub(crate) use readers::{Event, Kind, Level};
+pub(crate) use tap::Tap;
 pub(crate) use transcript::{Line, Transcript};
 
 use literals::Literals;
