@@ -6,6 +6,7 @@
 //! 4. [`describe`] and [`remedy`] put each into words.
 
 mod describe;
+mod gist;
 mod observe;
 mod rank;
 mod remedy;
@@ -16,12 +17,13 @@ mod unexplained;
 use std::collections::HashSet;
 use std::io::{self, Read};
 
+pub(crate) use gist::Gist;
 pub(crate) use self_test::self_test;
 
-use crate::finding::{LogSummary, Report};
+use crate::finding::{Finding, LogSummary, Report};
 use crate::input;
 use crate::log::{Log, Reader};
-use crate::rules::RuleSet;
+use crate::rules::{Role, RuleSet};
 
 /// Past this many, further findings are only counted.
 const MOST_FINDINGS: usize = 20;
@@ -31,6 +33,18 @@ pub(crate) struct Explainer<'r> {
     reader: Reader<'r>,
 }
 
+/// A log's first finding alone.
+pub(crate) struct Brief {
+    pub(crate) gist: Option<Gist>,
+    /// The same in full, if it was wanted.
+    pub(crate) finding: Option<Finding>,
+    pub(crate) lines: u64,
+    /// A CI service says that the job failed.
+    pub(crate) fails_job: bool,
+    /// Why the log could not be read to its end.
+    pub(crate) damage: Option<io::Error>,
+}
+
 impl<'r> Explainer<'r> {
     pub(crate) fn new(rules: &'r RuleSet) -> Self {
         Self { rules, reader: Reader::new(rules) }
@@ -38,13 +52,8 @@ impl<'r> Explainer<'r> {
 
     /// Explains one log. A log that breaks off part-way still gets a report, marked incomplete.
     pub(crate) fn explain(&self, name: &str, source: impl Read) -> io::Result<Report> {
-        let mut log = self.reader.read(input::text(source)?);
-        if log.coverage.lines < 100 && log.transcript.iter().all(|line| line.text.is_empty()) {
-            return Err(log.coverage.error.take().unwrap_or_else(|| io::Error::other("it is empty")));
-        }
-
-        let mut seen = observe::observe(self.rules, &log);
-        survival::judge(&mut seen, &log.transcript);
+        let log = self.read(input::text(source)?)?;
+        let seen = self.judge(&log);
         let failures = rank::rank(&seen);
         let mut signatures = HashSet::new();
         let mut findings = failures.iter().map(|failure| describe::describe(failure, &log, name));
@@ -58,6 +67,42 @@ impl<'r> Explainer<'r> {
         }
         let summary = summarise(&log, name, findings.size_hint().0);
         Ok(Report { findings: kept, logs: vec![summary], files: None })
+    }
+
+    /// What [`Self::explain`] would report first of this decoded text, in words only if `is_wanted`.
+    pub(crate) fn brief(
+        &self,
+        name: &str,
+        text: impl Read,
+        is_wanted: impl FnOnce(&Gist) -> bool,
+    ) -> io::Result<Brief> {
+        let mut log = self.read(text)?;
+        let (lines, damage) = (log.coverage.lines, log.coverage.error.take());
+        let seen = self.judge(&log);
+        let (gist, finding) = match rank::rank(&seen).iter().min_by_key(|failure| failure.severity) {
+            Some(failure) => {
+                let gist = Gist::new(failure, &log);
+                let finding = is_wanted(&gist).then(|| describe::describe(failure, &log, name));
+                (Some(gist), finding)
+            }
+            None => (unexplained::stopped_early(&log, name).as_ref().map(Gist::from), None),
+        };
+        let fails_job = seen.iter().any(|seen| seen.ending == Some(Role::FinalFailure));
+        Ok(Brief { gist, finding, lines, fails_job, damage })
+    }
+
+    fn read(&self, text: impl Read) -> io::Result<Log> {
+        let mut log = self.reader.read(text);
+        if log.coverage.lines < 100 && log.transcript.iter().all(|line| line.text.is_empty()) {
+            return Err(log.coverage.error.take().unwrap_or_else(|| io::Error::other("it is empty")));
+        }
+        Ok(log)
+    }
+
+    fn judge<'l>(&'l self, log: &'l Log) -> Vec<observe::Seen<'l>> {
+        let mut seen = observe::observe(self.rules, log);
+        survival::judge(&mut seen, &log.transcript);
+        seen
     }
 }
 

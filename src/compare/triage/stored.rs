@@ -1,0 +1,119 @@
+//! Reads the stored JSON of `triage`, `explain` and the other commands back into records.
+//!
+//! Stored signatures and groups are never used: they are made again from cause, subject and detail.
+
+use std::collections::{BTreeMap, HashSet};
+use std::io::{self, BufReader, Read};
+
+use super::Record;
+use super::builds::uncompressed;
+use super::pool::{Pool, locations};
+use crate::diagnose::Gist;
+use crate::finding::{Finding, Severity};
+use crate::schema::triage::{Failure, Log, Stored, known_cause};
+
+/// What reports call standard input.
+pub(super) const PIPED: &str = "<stdin>";
+/// The bytes by which a report is told from a log.
+pub(super) const HEAD: usize = 64;
+
+pub(super) fn is_report(name: &str, head: &[u8]) -> bool {
+    const KEYS: &[&str] = &["\"schema\"", "\"findings\"", "\"cured\"", "\"files\""];
+    let Some(inside) = head.trim_ascii_start().strip_prefix(b"{") else { return false };
+    uncompressed(name).ends_with(".json")
+        || KEYS.iter().any(|key| inside.trim_ascii_start().starts_with(key.as_bytes()))
+}
+
+/// A file may hold several reports, one after another.
+pub(super) fn read(name: &str, text: impl Read, pool: &Pool) -> io::Result<()> {
+    for (number, report) in (1..).zip(serde_json::Deserializer::from_reader(BufReader::new(text)).into_iter())
+    {
+        let report: Stored = report.map_err(|error| match error.classify() {
+            serde_json::error::Category::Io => error.into(),
+            _ => unusable(error),
+        })?;
+        let origin = if number == 1 { name.to_owned() } else { format!("{name}#{number}") };
+        absorb(report, &origin, pool)?;
+    }
+    Ok(())
+}
+
+fn unusable(reason: impl std::fmt::Display) -> io::Error {
+    io::Error::other(format!("it is JSON, but no usable report: {reason}"))
+}
+
+fn absorb(report: Stored, origin: &str, pool: &Pool) -> io::Result<()> {
+    // A piped log has no name but its report's.
+    let named = |file: &str| if file == PIPED { origin } else { file }.to_owned();
+    let mut findings: Vec<Finding> =
+        report.findings.into_iter().chain(report.other_findings).map(Finding::from).collect();
+    findings.iter_mut().flat_map(locations).for_each(|location| location.file = named(&location.file));
+    let mut logs = report.logs.unwrap_or_default();
+    logs.iter_mut().for_each(|log| log.file = named(&log.file).into());
+
+    if report.groups.is_none() {
+        explained(logs, findings, origin, pool);
+    } else {
+        triaged(logs, findings, origin, pool)?;
+    }
+    report
+        .unreadable
+        .iter()
+        .for_each(|entry| pool.fail(&entry.file, &io::Error::other(entry.reason.to_string())));
+    Ok(())
+}
+
+fn triaged(logs: Vec<Log>, examples: Vec<Finding>, origin: &str, pool: &Pool) -> io::Result<()> {
+    let record = |log: Log| Record {
+        file: log.file.into(),
+        lines: log.lines,
+        fails_job: log.fails_job,
+        gist: log.failure.map(gist),
+    };
+    let records: Vec<Record> = logs.into_iter().map(record).collect();
+    let failures: HashSet<String> = records.iter().filter_map(Record::error).map(Gist::signature).collect();
+    let shown = examples.iter().filter(|example| example.severity == Severity::Error);
+    if failures != shown.map(Finding::signature).collect() {
+        return Err(unusable("its `logs` and its `findings` do not name the same failures"));
+    }
+    records.into_iter().for_each(|record| pool.add(record, Some(origin)));
+    examples.into_iter().for_each(|example| pool.offer_example(example, Some(origin)));
+    Ok(())
+}
+
+fn gist(Failure { severity, cause, certainty, subject, detail, line, text }: Failure) -> Gist {
+    let (cause, detail) = known_cause(&cause, detail.map(String::from));
+    Gist { severity, cause, certainty, subject: subject.map(String::from), detail, line, text: text.into() }
+}
+
+fn explained(logs: Vec<Log>, mut findings: Vec<Finding>, origin: &str, pool: &Pool) {
+    findings.sort_by_key(|finding| finding.severity);
+    let mut files: BTreeMap<String, (Option<Log>, Vec<Finding>)> =
+        logs.into_iter().map(|log| (log.file.to_string(), (Some(log), Vec::new()))).collect();
+    for finding in findings {
+        files.entry(finding.location.file.clone()).or_default().1.push(finding);
+    }
+    if files.is_empty() {
+        files.insert(origin.to_owned(), Default::default());
+    }
+
+    for (file, (log, mut findings)) in files {
+        let fails_job = findings
+            .iter_mut()
+            .flat_map(locations)
+            .any(|line| line.text.starts_with("Process completed with exit code"));
+        let lines = log.as_ref().map_or(0, |log| log.lines);
+        let record = Record { file, lines, fails_job, gist: findings.first().map(Gist::from) };
+        let damaged = log.filter(|log| log.complete == Some(false));
+        if let Some(log) = &damaged {
+            pool.fail(
+                &record.file,
+                &io::Error::other(log.notes.first().map_or("it is cut off", String::as_str)),
+            );
+        }
+        if damaged.is_none() || record.error().is_some() {
+            pool.add(record, Some(origin));
+        }
+        findings.into_iter().take(1).for_each(|root| pool.offer_example(root, Some(origin)));
+    }
+}
