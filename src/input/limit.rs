@@ -11,7 +11,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 /// What any input may unpack to.
-const FREE_BYTES: u64 = 2 << 30;
+const FREE_BYTES: u64 = 1_200_000_000;
+/// A shorter line counts as this long, since it takes as long to read.
+const SHORTEST_LINE: u64 = 60;
 /// Real logs shrink 10 to 50 times under deflate, and a run of one byte 150 to 1,000 times.
 pub(super) const DEFLATE_RATIO: u64 = 100;
 /// For xz, zstd and bzip2, under which such a run shrinks 6,000 times or more.
@@ -47,9 +49,10 @@ impl fmt::Display for Limit {
         match self {
             Self::UnpackedSize { ratio } => write!(
                 out,
-                "unpacked size ({} GiB, or {ratio} times the packed size if that is more); if you trust it, \
-                 unpack it first",
-                FREE_BYTES >> 30
+                "unpacked size (over {} MB or {} million lines, and over {ratio} times its packed size); if you \
+                 trust it, unpack it first",
+                FREE_BYTES / 1_000_000,
+                FREE_BYTES / SHORTEST_LINE / 1_000_000
             ),
             Self::Compressions => write!(out, "nesting ({DEEPEST} compressions inside one another)"),
             Self::Archives => write!(out, "archive nesting ({DEEPEST} archives inside one another)"),
@@ -89,22 +92,24 @@ impl Meter {
     /// `source`, which is the input itself, with its bytes counted.
     pub(super) fn packed<R: Read>(self: &Arc<Self>, source: R) -> impl Read + use<R> {
         let meter = self.clone();
-        Counted(source, move |length| {
-            meter.count_packed(length);
+        Counted(source, move |bytes: &[u8]| {
+            meter.count_packed(bytes.len());
             Ok(())
         })
     }
 
-    pub(super) fn count_packed(&self, length: u64) {
-        self.packed.fetch_add(length, Relaxed);
+    pub(super) fn count_packed(&self, length: usize) {
+        self.packed.fetch_add(length as u64, Relaxed);
     }
 
     /// `decompressor`, which fails once the input has grown too much.
     pub(super) fn unpacked<R: Read>(self: &Arc<Self>, decompressor: R, ratio: u64) -> impl Read + use<R> {
         self.ratio.fetch_max(ratio, Relaxed);
         let meter = self.clone();
-        Counted(decompressor, move |length| {
-            meter.unpacked.fetch_add(length, Relaxed);
+        Counted(decompressor, move |bytes: &[u8]| {
+            let count = |end| memchr::memchr_iter(end, bytes).count() as u64;
+            let lines = count(b'\n').max(count(b'\r'));
+            meter.unpacked.fetch_add((lines * SHORTEST_LINE).max(bytes.len() as u64), Relaxed);
             meter.check()
         })
     }
@@ -134,12 +139,12 @@ impl Meter {
     }
 }
 
-/// A reader, and a function that hears how much each read gave and may fail it.
+/// A reader, and a function that sees what each read gave and may fail it.
 pub(super) struct Counted<R, F>(pub(super) R, pub(super) F);
 
-impl<R: Read, F: FnMut(u64) -> io::Result<()>> Read for Counted<R, F> {
+impl<R: Read, F: FnMut(&[u8]) -> io::Result<()>> Read for Counted<R, F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.0.read(buffer)?;
-        (self.1)(length as u64).map(|()| length)
+        (self.1)(&buffer[..length]).map(|()| length)
     }
 }

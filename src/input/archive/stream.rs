@@ -21,8 +21,8 @@ impl Walk {
         source: impl Read + 'a,
         allowance: &'a Cell<u64>,
     ) -> io::Result<Box<dyn Read + 'a>> {
-        Ok(Box::new(Counted(unpack(source, &self.meter)?.1, |length| {
-            let left = allowance.get().checked_sub(length);
+        Ok(Box::new(Counted(unpack(source, &self.meter)?.1, |bytes: &[u8]| {
+            let left = allowance.get().checked_sub(bytes.len() as u64);
             left.map(|left| allowance.set(left))
                 .ok_or_else(|| io::Error::other("a member's header is too long"))
         })))

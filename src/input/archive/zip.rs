@@ -108,7 +108,7 @@ impl Read for Place<'_> {
         self.at += length as u64;
         *at = self.at;
         if self.walk.depth == 0 {
-            self.walk.meter.count_packed(length as u64);
+            self.walk.meter.count_packed(length);
         }
         Ok(length)
     }
