@@ -4,8 +4,11 @@
 //! libFuzzer drives them from `fuzz/`, and seeded property tests under `cargo test`. An ordinary
 //! build has none of this.
 
+mod editors;
 #[cfg(test)]
 mod properties;
+#[cfg(test)]
+mod samples;
 mod targets;
 
 /// Gives `data` to the target `name`, which `fuzz/Cargo.toml` lists.

@@ -1,5 +1,6 @@
 //! One function for each kind of input.
 
+use std::io::{self, Read};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
@@ -9,6 +10,8 @@ use tempfile::TempDir;
 use crate::binary::{self, Format, Image, Lookup, Source};
 use crate::diagnose::{Explainer, self_test};
 use crate::finding::Report;
+use crate::input::archive;
+use crate::loader;
 use crate::package::{self, Options};
 use crate::report;
 use crate::rules::RuleSet;
@@ -22,13 +25,16 @@ pub(super) fn named(name: &str) -> fn(&[u8]) {
         "ar" => |data| binary(Format::Archive, data),
         "fatbin" => |data| binary(Format::Fatbin, data),
         "tbd" => |data| binary(Format::Tbd, data),
-        "package" => |data| check("p-1-py3-none-any.whl", data),
+        "package" => package,
         "rules" => rules,
+        "cache" => cache,
+        "edit_elf" => |data| super::editors::target(Format::Elf, data),
+        "edit_macho" => |data| super::editors::target(Format::MachO, data),
         _ => panic!("there is no fuzz target `{name}`"),
     }
 }
 
-pub(super) fn explain(source: impl std::io::Read) -> std::io::Result<Report> {
+pub(super) fn explain(source: impl Read) -> io::Result<Report> {
     static RULES: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::load(&[]).unwrap());
     static EXPLAINER: LazyLock<Explainer> = LazyLock::new(|| Explainer::new(&RULES));
     EXPLAINER.explain("build.log", source)
@@ -82,6 +88,25 @@ fn check(name: &str, data: &[u8]) {
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
 }
 
+/// An archive is checked as a package, and its files are read as logs are.
+fn package(data: &[u8]) {
+    check("p-1-py3-none-any.whl", data);
+    let (folder, path) = saved("logs", data);
+    if let Ok(Some(container)) = archive::recognise(&path) {
+        let drain = |file: &mut dyn Read| io::copy(&mut file.take(1 << 20), &mut io::sink());
+        drop(archive::files(&path, container, |_, file| file.and_then(drain)));
+    }
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+/// Every name and path is a string of the file.
+fn cache(data: &[u8]) {
+    let cache = loader::read_cache(data).unwrap_or_default();
+    for text in cache.keys().chain(cache.values().flatten()).take(16) {
+        assert!(memchr::memmem::find(data, format!("{text}\0").as_bytes()).is_some(), "{text}");
+    }
+}
+
 /// A faulty file is named with the fault, and the rules of any other can be run on their examples.
 fn rules(data: &[u8]) {
     let (_folder, path) = saved("own.toml", data);
@@ -110,7 +135,7 @@ fn render(report: &Report, for_terminal: &str) {
     }
 }
 
-fn saved(name: &str, data: &[u8]) -> (TempDir, PathBuf) {
+pub(super) fn saved(name: &str, data: &[u8]) -> (TempDir, PathBuf) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(name);
     std::fs::write(&path, data).unwrap();

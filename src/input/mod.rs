@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-pub(crate) use limit::Limit;
+pub(crate) use limit::{Limit, fit_threads};
 
 use limit::Meter;
 
