@@ -116,8 +116,13 @@ pub(crate) fn contains_word(text: &str, word: &str) -> bool {
     })
 }
 
+/// Each line of a log meets dozens of prefixes, and its first byte settles nearly all of them.
+#[inline(always)]
 pub(crate) fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
-    prefixes.iter().any(|prefix| text.starts_with(prefix))
+    let first = text.as_bytes().first();
+    prefixes
+        .iter()
+        .any(|prefix| prefix.is_empty() || prefix.as_bytes().first() == first && text.starts_with(prefix))
 }
 
 pub(crate) fn contains_any(text: &str, parts: &[&str]) -> bool {

@@ -1,22 +1,20 @@
 //! Puts a failure into words, with the lines of the log that bear on it.
 
+use super::gist::{Gist, LONGEST_LINE};
 use super::observe::Seen;
 use super::rank::Failure;
 use super::{remedy, unexplained};
-use crate::finding::{self, Cause, Certainty, Finding, Leads, Location};
+use crate::finding::{Finding, Leads, Location};
 use crate::knowledge::symbols;
-use crate::log::{Form, Kind, Line, Log, Transcript};
+use crate::log::{Form, Line, Log, Transcript};
 use crate::rules::Match;
-use crate::text::{Pattern, base_name, shorten};
+use crate::text::{base_name, shorten};
 
-const LONGEST_LINE: usize = 400;
 const LONGEST_COMMAND: usize = 1000;
 const MOST_KNOCK_ONS: usize = 8;
 const MOST_ALIKE: usize = 4;
 /// Lines of an excerpt before and after the finding's own.
 const EXCERPT: (usize, usize) = (6, 8);
-/// Lines before an error in which its subject may stand, if it names none itself.
-const SUBJECT_REACH: usize = 6;
 /// Lines before an error in which its command may stand.
 const COMMAND_REACH: usize = 60;
 
@@ -28,12 +26,8 @@ pub(super) fn describe(failure: &Failure, log: &Log, file: &str) -> Finding {
     let (found, transcript) = (&root.found, &log.transcript);
     let prose = |template: &String| found.values.prose(template);
     let message = found.values.get("message").unwrap_or(&transcript[root.line].text);
-    let detail = found.voices().find_map(|rule| prose(rule.detail.as_ref()?));
-    let needs_shape = found.subject().is_none()
-        && matches!(found.cause(), Cause::Unknown | Cause::ScriptError | Cause::SourceError);
+    let Gist { severity, cause, certainty, subject, detail, line, text } = Gist::new(failure, log);
 
-    let mut location = locate(&transcript[root.line], file);
-    location.line = Some(transcript[root.line].number_at(found.offset));
     let mut knock_on: Vec<Location> = Vec::new();
     for seen in &failure.knock_on {
         let line = locate(&transcript[seen.line], file);
@@ -42,18 +36,18 @@ pub(super) fn describe(failure: &Failure, log: &Log, file: &str) -> Finding {
         }
     }
     Finding {
-        severity: failure.severity,
-        cause: found.cause(),
+        severity,
+        cause,
         rule: found.rule().id.clone(),
-        certainty: if failure.is_guess { Certainty::Possible } else { found.rule().certainty },
-        subject: subject(failure, transcript).map(|subject| shorten(subject, LONGEST_LINE)),
-        detail: detail.or_else(|| needs_shape.then(|| finding::shape(message))),
+        certainty,
+        subject,
+        detail,
         summary: found
             .voices()
             .find_map(|rule| prose(rule.summary.as_ref()?))
             .unwrap_or_else(|| shorten(message, 100)),
         explanation: found.voices().find_map(|rule| prose(rule.why.as_ref()?)).unwrap_or_default(),
-        location,
+        location: Location { file: file.to_owned(), line, text },
         evidence: found
             .inherited(|rule| &rule.notes)
             .iter()
@@ -78,26 +72,6 @@ fn leads(found: &Match) -> Leads {
         have: value("have"),
         wanted: remedy::wanted(found),
     }
-}
-
-/// A loader's reason often names no file, nor a network error its address, while a line beside it does.
-fn subject<'s>(failure: &'s Failure, transcript: &'s Transcript) -> Option<&'s str> {
-    let root = failure.root;
-    let nearby = |pattern: &Pattern| {
-        let mut lines =
-            transcript.before(root.line).take(SUBJECT_REACH).chain(transcript.after(root.line).take(2));
-        lines.find_map(|line| pattern.extract(&line.text))
-    };
-    let complaint = failure.knock_on.first().filter(|seen| seen.kind == Some(Kind::LoaderError));
-    root.found.subject().or_else(|| complaint?.found.subject()).or_else(|| match root.found.cause() {
-        Cause::Network => nearby(pattern!(r#"\b((?:https?|ftp|git)://[^\s'"`<>)\]]*\w)"#)),
-        Cause::ArchMismatch | Cause::LibraryNotLoaded | Cause::LoadRefused | Cause::CorruptBinary => {
-            nearby(pattern!(r"([\w.+-]+\.(?:so(?:\.\d+)*|dylib|dll|pyd|node))\b"))
-        }
-        Cause::PatchFailed => nearby(pattern!(r"^patching file (.+)|(\S+\.(?:patch|diff))\b")),
-        Cause::CudaHostCompiler => root.found.values.get("file").map(base_name),
-        _ => None,
-    })
 }
 
 /// What can be said of any finding, whatever its rule.
