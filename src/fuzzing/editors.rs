@@ -15,9 +15,10 @@ pub(super) fn target(format: Format, data: &[u8]) {
     }
 }
 
-/// Makes the edits that the bits of `choice` pick; `None` if the file is refused.
-pub(super) fn edit(data: &[u8], choice: usize) -> Option<()> {
-    let before = binary::describe(data).ok()?;
+/// Makes the edits that the bits of `choice` pick, and says what is wrong with the result; `None` if
+/// the file is refused.
+pub(super) fn edit(data: &[u8], choice: usize) -> Option<Result<(), String>> {
+    let before = binary::describe(data).ok().filter(|images| images[0].kind.is_loadable())?;
     let first = &before[0];
     // An edit names text, and a description has lost the bytes that are not UTF-8.
     let is_whole = |name: &String| !name.contains(char::REPLACEMENT_CHARACTER);
@@ -54,12 +55,14 @@ pub(super) fn edit(data: &[u8], choice: usize) -> Option<()> {
         (0..).zip(offered).filter_map(|(bit, edit)| edit.filter(|_| choice >> bit & 1 != 0)).collect();
 
     let after = edit::apply(data, &edits, true).ok()?.description.unwrap();
-    // `fix` edits only what a loader takes.
-    if first.kind.is_loadable() {
-        assert!(kept(first, &edits) == kept(&after[0], &edits), "{edits:?} changed something else");
-        edits.iter().for_each(|edit| assert!(shows(&after[0], edit), "{edit:?} of {edits:?} was not made"));
-    }
-    Some(())
+    let lost: Vec<&Edit> = edits.iter().filter(|edit| !shows(&after[0], edit)).collect();
+    Some(match lost[..] {
+        [edit, ..] => Err(format!("{edit:?} of {edits:?} was not made")),
+        [] if kept(first, &edits) != kept(&after[0], &edits) => {
+            Err(format!("{edits:?} changed something else"))
+        }
+        [] => Ok(()),
+    })
 }
 
 fn kept<'a>(image: &'a Image, edits: &[Edit]) -> impl PartialEq + use<'a> {
