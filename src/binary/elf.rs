@@ -131,7 +131,10 @@ fn read_as<H: FileHeader<Endian = Endianness>>(data: &[u8]) -> Result<Image> {
 
 fn read_sections<H: FileHeader>(header: &H, endian: H::Endian, data: &[u8], image: &mut Image) {
     let Ok(sections) = header.sections(endian, data) else { return };
-    let content = |name: &str| sections.section_by_name(endian, name.as_bytes())?.1.data(endian, data).ok();
+    let mut allowance = Allowance::for_file(data);
+    let name = |section| Some((allowance.take(sections.section_name(endian, section).ok()?).ok()?, section));
+    let named: Vec<_> = sections.iter().map_while(name).collect();
+    let content = |name: &str| named.iter().find(|(own, _)| own == name)?.1.data(endian, data).ok();
     image.gpus =
         content(".nv_fatbin").or_else(|| content("__nv_relfatbin")).map(cuda::targets).unwrap_or_default();
     let comments = content(".comment").unwrap_or_default().split(|byte| *byte == 0);

@@ -32,11 +32,12 @@ pub(super) fn archive(data: &[u8]) -> Result<Vec<Image>> {
         ..Image::default()
     };
     let mut images: BTreeMap<String, (Image, BTreeSet<String>)> = BTreeMap::new();
+    let mut allowance = Allowance::for_file(data);
     for member in ArchiveFile::parse(data)?.members() {
         let member = member?;
+        let name = allowance.take(member.name())?;
         let described = member.data(data).map_err(Into::into).and_then(read_member).map_err(|defect| {
-            let name = crate::text::shorten(&String::from_utf8_lossy(member.name()), 100);
-            malformed(format!("has a member `{name}` that {}", defect.text()))
+            malformed(format!("has a member `{}` that {}", crate::text::shorten(&name, 100), defect.text()))
         })?;
         let Some(part) = described else { continue };
         let (whole, wanted) =
@@ -45,15 +46,13 @@ pub(super) fn archive(data: &[u8]) -> Result<Vec<Image>> {
         wanted.extend(part.imports.into_iter().map(|import| import.name));
         whole.made_by = whole.made_by.take().or(part.made_by);
         whole.minimum_system = whole.minimum_system.max(part.minimum_system);
-        for gpu in part.gpus {
-            if !whole.gpus.contains(&gpu) {
-                whole.gpus.push(gpu);
-            }
-        }
+        whole.gpus.extend(part.gpus);
     }
     let finish = |(mut whole, wanted): (Image, BTreeSet<String>)| {
         let outside = wanted.into_iter().filter(|name| !whole.exports.contains(name));
         whole.imports = outside.map(|name| Import::new(name, Source::Anywhere)).collect();
+        let mut seen = BTreeSet::new();
+        whole.gpus.retain(|gpu| seen.insert(gpu.clone()));
         whole
     };
     Ok(if images.is_empty() { vec![empty("unknown")] } else { images.into_values().map(finish).collect() })
@@ -74,4 +73,16 @@ fn read_member(data: &[u8]) -> Result<Option<Image>> {
         }
         _ => return Ok(None),
     }))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn members_cannot_share_one_huge_name() {
+        let header = |name: &str, size: usize| format!("{name:48}{size:<10}`\n");
+        let names = header("//", 100_002) + &"n".repeat(100_000) + "/\n";
+        let archive = |members| format!("!<arch>\n{names}{}", header("/0", 0).repeat(members));
+        assert!(super::archive(archive(2).as_bytes()).is_ok());
+        assert!(super::archive(archive(1000).as_bytes()).unwrap_err().text().contains("more names"));
+    }
 }

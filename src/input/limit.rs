@@ -25,6 +25,8 @@ pub(super) const MOST_MEMBERS: u64 = 1_000_000;
 const NAME_BYTES: u64 = 128 << 20;
 /// What a decompressor may remember, which is what zstd's own allows. `xz -9` needs half.
 pub(super) const WINDOW_BYTES: u64 = 128 << 20;
+/// For a file that is parsed in memory, such as a rule file.
+pub(super) const WHOLE_TEXT_BYTES: u64 = 4 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Limit {
@@ -34,6 +36,7 @@ pub(crate) enum Limit {
     Members,
     Names,
     Window,
+    WholeText,
 }
 
 impl Limit {
@@ -58,6 +61,7 @@ impl fmt::Display for Limit {
             Self::Archives => write!(out, "archive nesting ({DEEPEST} archives inside one another)"),
             Self::Members => write!(out, "archive entries ({MOST_MEMBERS})"),
             Self::Names => write!(out, "the names of archive entries ({} MiB in all)", NAME_BYTES >> 20),
+            Self::WholeText => write!(out, "the size of such a file ({} MiB)", WHOLE_TEXT_BYTES >> 20),
             Self::Window => write!(
                 out,
                 "a decompressor's window ({} MiB); if you trust it, unpack it first",

@@ -4,14 +4,16 @@ pub(crate) mod archive;
 mod compression;
 mod limit;
 
+use std::fs::File;
 use std::io::{self, Read};
+use std::path::Path;
 use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 pub(crate) use limit::{Limit, fit_threads};
 
-use limit::Meter;
+use limit::{Meter, WHOLE_TEXT_BYTES};
 
 /// Where a file that is no log shows what it is.
 const NOT_LOGS: &[(usize, &[u8], &str)] = &[
@@ -36,6 +38,16 @@ pub(crate) fn text<'a>(source: impl Read + 'a) -> io::Result<impl Read + 'a> {
         return Err(io::Error::other(format!("it is {what}, not a log")));
     }
     Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(whole))
+}
+
+/// All of a short file that people write, such as one of rules.
+pub(crate) fn whole_text(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    text(File::open(path)?)?.take(WHOLE_TEXT_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > WHOLE_TEXT_BYTES {
+        return Err(Limit::WholeText.into());
+    }
+    io::read_to_string(&bytes[..])
 }
 
 /// Whether a stream that starts so can be shown on a terminal as it is.
