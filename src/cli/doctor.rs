@@ -1,15 +1,71 @@
 //! `buildwhy doctor`.
 
-use clap::Args;
+use std::path::PathBuf;
+use std::time::Duration;
 
-use super::{Common, Status};
+use clap::Args;
+use indicatif::ProgressBar;
+use strum::VariantArray;
+
+use super::{Common, Format, Status, output};
+use crate::process::is_interrupted;
+use crate::report::doctor as report;
 use crate::rules::RuleSet;
+use crate::toolchain::doctor::{Topic, examine};
+use crate::toolchain::{Site, inherited_environment};
 
 #[derive(Args)]
-pub(super) struct Doctor {}
+pub(super) struct Doctor {
+    #[command(flatten)]
+    system: System,
+}
+
+/// The system that `doctor` and `which` look at.
+#[derive(Args)]
+pub(super) struct System {
+    /// Judge the system in DIR instead of this one; nothing is run
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+    /// Set a variable of the build, such as CC or PATH; repeatable
+    #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
+    env: Vec<(String, String)>,
+    /// How long a compiler may take over a tiny program
+    #[arg(long, value_name = "SECONDS", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+}
+
+fn variable(setting: &str) -> Result<(String, String), &'static str> {
+    let (name, value) =
+        setting.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write it as NAME=VALUE")?;
+    Ok((name.into(), value.into()))
+}
+
+impl System {
+    pub(super) fn site(&self) -> Result<Site, String> {
+        let place = self.root.clone().unwrap_or(".".into());
+        let mut site = Site::new(self.root.as_deref(), inherited_environment(), &self.env)
+            .map_err(|error| format!("cannot read {}: {error}", place.display()))?;
+        site.limit = Duration::from_secs(self.timeout.into());
+        Ok(site)
+    }
+}
 
 impl Doctor {
-    pub(super) fn run(self, _common: &Common, _rules: &RuleSet) -> Result<Status, String> {
-        Err("`doctor` is not built yet".into())
+    pub(super) fn run(self, common: &Common, rules: &RuleSet) -> Result<Status, String> {
+        let site = self.system.site()?;
+        let progress = ProgressBar::new_spinner().with_message("building tiny programs");
+        progress.enable_steady_tick(Duration::from_millis(100));
+        let examination = examine(&site, rules, Topic::VARIANTS);
+        progress.finish_and_clear();
+        if is_interrupted() {
+            return Ok(Status::Unable);
+        }
+        let render = match common.format {
+            Format::Json => report::json,
+            Format::Markdown => report::markdown,
+            _ => report::text,
+        };
+        output::write(common, &render(&examination))?;
+        Ok(Status::of(&examination.report))
     }
 }

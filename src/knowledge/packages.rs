@@ -24,6 +24,24 @@ pub(crate) enum Manager {
     Vcpkg,
 }
 
+impl Manager {
+    /// The names come from our own tables, so they need no quoting.
+    pub(crate) fn install_command(self, names: &[impl AsRef<str>]) -> String {
+        let verb = match self {
+            Self::Apt => "sudo apt-get install",
+            Self::Dnf => "sudo dnf install",
+            Self::Pacman => "sudo pacman -S",
+            Self::Apk => "apk add",
+            Self::Brew => "brew install",
+            Self::Macports => "sudo port install",
+            Self::Conda => "conda install -c conda-forge",
+            Self::Nix => "nix-shell -p",
+            Self::Vcpkg => "vcpkg install",
+        };
+        [verb].into_iter().chain(names.iter().map(AsRef::as_ref)).collect::<Vec<_>>().join(" ")
+    }
+}
+
 #[derive(Debug, Deserialize)]
 pub(crate) struct Package {
     pub(crate) name: String,

@@ -6,10 +6,11 @@
 
 pub(crate) mod path;
 mod processor;
+pub(crate) mod resources;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, RwLock};
 
@@ -263,33 +264,56 @@ impl Machine {
         self.list(folder).keys().find(|own| own.eq_ignore_ascii_case(name)).map(|own| path::join(folder, own))
     }
 
+    fn open(&self, path: &str) -> io::Result<File> {
+        let Ok((real, Node::File)) = self.resolve(path) else { return Err(io::ErrorKind::NotFound.into()) };
+        File::open(self.host_path(&real))
+    }
+
     /// The content of a plain file that is not in a package.
     pub(crate) fn read(&self, path: &str) -> io::Result<Mmap> {
-        let Ok((real, Node::File)) = self.resolve(path) else { return Err(io::ErrorKind::NotFound.into()) };
-        let file = File::open(self.host_path(&real))?;
-        // SAFETY: the mapping is read-only, and is dropped as soon as the file is described. As with
-        // any linker or loader, another process that cuts the file meanwhile can end this one.
-        #[allow(unsafe_code)]
-        unsafe {
-            Mmap::map(&file)
-        }
+        map(&self.open(path)?)
     }
 
     pub(crate) fn read_text(&self, path: &str) -> Option<String> {
         let packaged = self.overlay.texts.get(&self.resolve(path).ok()?.0).cloned();
         packaged.or_else(|| {
-            let content = self.read(path).ok()?;
-            Some(String::from_utf8_lossy(&content[..content.len().min(LONGEST_TEXT as usize)]).into())
+            // Read, not mapped: the files in `/proc` and `/sys` have no size.
+            let mut content = Vec::new();
+            self.open(path).ok()?.take(LONGEST_TEXT).read_to_end(&mut content).ok()?;
+            Some(String::from_utf8_lossy(&content).into())
         })
     }
 
     /// Whether a program runs as its file's owner or group.
     pub(crate) fn is_set_id(&self, real: &str) -> bool {
+        !self.is_packaged(real) && self.mode(real).is_some_and(|mode| mode & 0o6000 != 0)
+    }
+
+    /// Whether a plain file may be run, as far as the host keeps such permissions.
+    pub(crate) fn is_executable(&self, real: &str) -> bool {
+        self.mode(real).is_none_or(|mode| mode & 0o111 != 0)
+    }
+
+    fn mode(&self, real: &str) -> Option<u32> {
         #[cfg(unix)]
-        let mode = |metadata: fs::Metadata| std::os::unix::fs::MetadataExt::mode(&metadata);
+        let mode = |metadata: fs::Metadata| Some(std::os::unix::fs::MetadataExt::mode(&metadata));
         #[cfg(not(unix))]
-        let mode = |_| 0_u32;
-        !self.is_packaged(real) && fs::metadata(self.host_path(real)).map_or(0, mode) & 0o6000 != 0
+        let mode = |_| None;
+        fs::metadata(self.host_path(real)).ok().and_then(mode)
+    }
+
+    /// What the link at `path` holds, if a link lies there.
+    pub(crate) fn link_target(&self, path: &str) -> Option<String> {
+        let folder = self.resolve(path::parent(path)).ok()?.0;
+        match self.node(&path::join(&folder, path.rsplit('/').next()?)) {
+            Ok(Node::Link(target)) => Some(target),
+            _ => None,
+        }
+    }
+
+    /// Where a path of the host lies in the root, if it does.
+    pub(crate) fn within_root(&self, host: &str) -> Option<String> {
+        path::within(host, self.root.as_ref()?).map(|rest| format!("/{rest}"))
     }
 
     /// The same system, ready to have the package `label` laid over it.
@@ -324,6 +348,15 @@ impl Machine {
 
     pub(crate) fn is_packaged(&self, real: &str) -> bool {
         self.packaged(real).is_some()
+    }
+}
+
+pub(crate) fn map(file: &File) -> io::Result<Mmap> {
+    // SAFETY: the mapping is read-only, and is dropped as soon as the file is described. As with
+    // any linker or loader, another process that cuts the file meanwhile can end this one.
+    #[allow(unsafe_code)]
+    unsafe {
+        Mmap::map(file)
     }
 }
 

@@ -1,0 +1,343 @@
+//! Apple's linker against the SDK: the format of its stubs, and the linker versions known to be faulty.
+
+use super::advice::{self, finding, placed};
+use super::build::{Build, Setting, Step};
+use super::{Patient, Sheet, stage_of};
+use crate::finding::{Cause, Finding, FixKind};
+use crate::knowledge::fact;
+use crate::machine::path;
+use crate::text::{base_name, shell_word, shorten};
+use crate::toolchain::compiler::{Compiler, Language, Stage};
+use crate::toolchain::flags::{self, Flag};
+use crate::toolchain::version::{number, text_from};
+use crate::toolchain::which::Program;
+use crate::toolchain::{Site, xcode};
+
+/// The SDK that a compiler is given, which need not exist, and what names it.
+pub(super) fn in_use(site: &Site, flags: &[Flag]) -> Option<(String, &'static str)> {
+    let in_flags = flags.iter().rev().find_map(|flag| {
+        Some((site.locate(flag.value_of("-isysroot").or(flag.value_of("--sysroot"))?), flag.variable))
+    });
+    // `SDKROOT` may also be a name such as `macosx`, for `xcrun`.
+    let is_path = |value: &&str| value.contains('/') || site.is_folder(&site.locate(value));
+    let in_variable = || Some((site.locate(site.var("SDKROOT").filter(is_path)?), "SDKROOT"));
+    in_flags.or_else(in_variable).or_else(|| {
+        let (developer, chooser) = xcode::developer_folder(site, site.var("DEVELOPER_DIR"))?;
+        Some((xcode::sdks(site, &developer).into_iter().next()?, chooser))
+    })
+}
+
+fn system_stub(site: &Site, sdk: &str) -> Option<String> {
+    ["libSystem.tbd", "libSystem.B.tbd"]
+        .map(|name| format!("{sdk}/usr/lib/{name}"))
+        .into_iter()
+        .find(|stub| site.machine.exists(stub))
+}
+
+fn stub_format(site: &Site, stub: &str) -> Option<u32> {
+    let text = site.machine.read_text(stub)?;
+    let stated =
+        pattern!(r#"!tapi-tbd-v(\d)|^tbd-version: *(\d)|"tapi_tbd_version" *: *(\d)"#).extract(&text);
+    stated.map_or_else(
+        || text.starts_with('{').then_some(5).or(text.starts_with("---").then_some(1)),
+        |digit| digit.parse().ok(),
+    )
+}
+
+fn ld64_version(linker: &Program) -> Option<&str> {
+    linker.version.line.as_deref()?.strip_prefix("ld64 ")
+}
+
+/// The version of the library with which a linker reads stubs.
+fn tapi_version(site: &Site, linker: &Program) -> Option<String> {
+    let libraries = site
+        .entries(&format!("{}/lib", path::parent(path::parent(&linker.chain.real))), |name| {
+            name.starts_with("libtapi.")
+        });
+    let in_file = || {
+        libraries
+            .iter()
+            .find_map(|library| text_from(site, library, "(tapi-"))
+            .or_else(|| text_from(site, &linker.chain.real, "(tapi-"))
+    };
+    let in_text =
+        |text: &str| pattern!(r"(?:tapi-|TAPI version )(\d{3,}[\d.]*)").extract(text).map(str::to_owned);
+    in_text(linker.version.text()).or_else(|| in_text(&in_file()?))
+}
+
+/// By the tables, which know only of linkers that are sure to fail.
+fn cannot_read(site: &Site, linker: &Program, format: u32) -> bool {
+    let by_tapi = tapi_version(site, linker).map(|tapi| {
+        let newest = tapi.split('.').next().and_then(|major| fact("tapi_stub", major)?.parse::<u32>().ok());
+        newest.is_some_and(|newest| newest < format)
+    });
+    let first = fact("stub_ld64", &format.to_string()).and_then(number);
+    by_tapi
+        .unwrap_or(ld64_version(linker).and_then(number).zip(first).is_some_and(|(own, first)| own < first))
+}
+
+pub(super) fn check(patient: &Patient, sheet: &mut Sheet) {
+    let site = patient.site;
+    let compiler = patient.compiler(Language::C);
+    let flags = compiler.map_or_else(
+        || flags::of(site, &["CFLAGS"]),
+        |own| [own.arguments.clone(), own.flags(site)].concat(),
+    );
+    let is_needed =
+        site.platform == crate::log::Platform::Macos || compiler.is_some_and(|own| own.targets_apple(site));
+    let in_developer_folder =
+        || xcode::tool(site, &xcode::developer_folder(site, site.var("DEVELOPER_DIR"))?.0, "ld");
+    let linker =
+        patient.stage(Stage::Linker).filter(|own| ld64_version(own).is_some() || is_needed).cloned().or_else(
+            || {
+                let names = site
+                    .var("LD")
+                    .map(str::to_owned)
+                    .into_iter()
+                    .chain(["ld".into()])
+                    .chain(in_developer_folder());
+                names.filter_map(|name| Program::find(site, &name)).find(|own| ld64_version(own).is_some())
+            },
+        );
+    if let Some((linker, version)) = linker.as_ref().and_then(|linker| Some((linker, ld64_version(linker)?)))
+    {
+        sheet
+            .fact("ld64", format!("ld64 {version}"))
+            .at(&linker.chain)
+            .with("version", Some(version))
+            .with("tapi", tapi_version(site, linker));
+        sheet.report(faulty(site, linker));
+    }
+
+    let Some((sdk, named_by)) =
+        in_use(site, &flags).filter(|(_, named_by)| is_needed || *named_by == "SDKROOT")
+    else {
+        return;
+    };
+    let stub = system_stub(site, &sdk);
+    let format = stub.as_ref().and_then(|stub| stub_format(site, stub));
+    let settings = site.machine.read_text(&format!("{sdk}/SDKSettings.json")).unwrap_or_default();
+    let version = pattern!(r#""Version" *: *"([\d.]+)"#).extract(&settings);
+    sheet
+        .fact("sdk", format!("{}, from {named_by}", base_name(&sdk)))
+        .with("path", Some(site.spell(&sdk)))
+        .with("version", version)
+        .with("stubs", format.map(|format| format!("stubs of format v{format}")));
+
+    let build = patient.build(Language::C).filter(|_| is_needed);
+    if build.is_some_and(|build| build.is_sound) && site.is_folder(&sdk) {
+        return;
+    }
+    let by_table = || {
+        let (linker, stub, format) = (linker.as_ref()?, stub.as_ref()?, format?);
+        cannot_read(site, linker, format).then(|| unreadable(patient, linker, stub, None))
+    };
+    let by_probe = || failure(patient, compiler?, build?);
+    sheet.report(
+        no_sdk(site, &sdk, named_by)
+            .map(|finding| advice::error_if(is_needed, finding))
+            .or_else(by_probe)
+            .or_else(by_table),
+    );
+}
+
+fn no_sdk(site: &Site, sdk: &str, named_by: &str) -> Option<Finding> {
+    let fault = match site.is_folder(sdk) {
+        false => "is not there",
+        true if sdk == "/"
+            || !site.entries(&format!("{sdk}/usr/lib"), |name| name.starts_with("libSystem.")).is_empty() =>
+        {
+            return None;
+        }
+        true => "has no `usr/lib/libSystem.tbd`",
+    };
+    let finding =
+        finding(Cause::WrongPath, "no-such-sdk", sdk, format!("the SDK `{sdk}`, from `{named_by}`, {fault}"))
+            .because("An update of Xcode or the Command Line Tools removes the SDKs that it replaces.");
+    let other = other_sdks(site, sdk).into_iter().next();
+    let finding = match (named_by, other) {
+        ("SDKROOT", Some(other)) => {
+            finding.fix(FixKind::Environment, "use one that is there", advice::set(site, "SDKROOT", &other))
+        }
+        (_, Some(other)) => {
+            finding.fix(FixKind::Environment, format!("name `{other}` in `{named_by}`"), None)
+        }
+        (_, None) => finding.fix(
+            FixKind::Environment,
+            format!("name an SDK in `{named_by}`; on a Mac, this prints the default"),
+            Some("xcrun --sdk macosx --show-sdk-path".into()),
+        ),
+    };
+    Some(placed(finding, named_by))
+}
+
+/// The SDKs beside `sdk` and in every developer folder.
+fn other_sdks(site: &Site, sdk: &str) -> Vec<String> {
+    let mut others = xcode::sdks_in(site, path::parent(sdk));
+    others.extend(site.entries(path::parent(sdk), |name| name.to_lowercase().contains("sdk")));
+    others.extend(xcode::installed(site).iter().flat_map(|developer| xcode::sdks(site, developer)));
+    others.retain(|other| site.real(other) != site.real(sdk) && system_stub(site, other).is_some());
+    others
+}
+
+/// Every other linker of Apple's on `PATH` and in a developer folder.
+fn other_linkers(site: &Site, linker: &Program) -> Vec<Program> {
+    let mut paths: Vec<String> =
+        xcode::installed(site).iter().filter_map(|developer| xcode::tool(site, developer, "ld")).collect();
+    paths.extend(site.folders("PATH").iter().flat_map(|folder| {
+        site.entries(folder, |name| name == "ld" || name.contains("-apple-") && name.ends_with("-ld"))
+    }));
+    let programs = paths.iter().filter_map(|path| Program::find(site, path));
+    programs.filter(|other| other.chain.real != linker.chain.real && ld64_version(other).is_some()).collect()
+}
+
+fn use_linker(finding: Finding, other: &Program, proof: &str) -> Finding {
+    let (real, version) = (&other.chain.real, ld64_version(other).unwrap_or_default());
+    let summary = format!("link with ld64 {version}{proof}");
+    match pattern!(r"^(.*/Contents/Developer|.*/CommandLineTools)/")
+        .extract(real)
+        .filter(|_| pattern!("/Developer/").is_match(&finding.location.file))
+    {
+        Some(developer) => finding.fix(
+            FixKind::Environment,
+            summary,
+            Some(format!("sudo xcode-select --switch {}", shell_word(developer))),
+        ),
+        None => finding.fix(FixKind::Flag, summary, advice::append("LDFLAGS", &format!("--ld-path={real}"))),
+    }
+}
+
+fn faulty(site: &Site, linker: &Program) -> Option<Finding> {
+    let version = ld64_version(linker)?;
+    let (fault, mended) = (fact("ld64_fault", version)?, fact("ld64_mended_in", version)?);
+    let real = site.spell(&linker.chain.real);
+    let mut finding = finding(Cause::ToolVersion, "ld64-faulty", &real, format!("ld64 {version} {fault}"))
+        .because("The link itself succeeds, and a later link or the start of the program fails.")
+        .fix(FixKind::Version, format!("update Xcode or the Command Line Tools to {mended} or later, and link again what this one linked"), None);
+    if let Some(other) = other_linkers(site, linker)
+        .iter()
+        .find(|other| ld64_version(other).is_some_and(|own| fact("ld64_fault", own).is_none()))
+    {
+        finding = use_linker(finding, other, ", which is also installed");
+    }
+    let wrapper = Program::find(site, "ld")
+        .filter(|own| own.chain.real == linker.chain.real && own.chain.steps.len() > 2);
+    finding
+        .wont_help
+        .extend(wrapper.map(|own| format!("`-fuse-ld={}`, which leads to the same linker", own.chain.first)));
+    Some(finding.warning())
+}
+
+/// Why a probe for an Apple target failed, if the SDK is the reason.
+pub(super) fn failure(patient: &Patient, compiler: &Compiler, build: &Build) -> Option<Finding> {
+    let site = patient.site;
+    if !compiler.targets_apple(site) {
+        return None;
+    }
+    let flags: Vec<Flag> = build.recipe.flags().cloned().collect();
+    let Some((sdk, named_by)) = in_use(site, &flags) else {
+        let summary = format!("`{}` builds for an Apple system, and is given no SDK", compiler.name);
+        let finding = finding(Cause::WrongPath, "no-sdk", "SDKROOT", summary);
+        let finding =
+            finding.fix(FixKind::Environment, "set `SDKROOT` to the absolute path of a macOS SDK", None);
+        return (site.platform != crate::log::Platform::Macos
+            && !build.ran.text.contains("unknown argument"))
+        .then_some(finding);
+    };
+    if let Some(finding) = no_sdk(site, &sdk, named_by) {
+        return Some(finding);
+    } else if named_by == "SDKROOT" && site.var("SDKROOT").is_some_and(|value| !value.starts_with('/')) {
+        let finding = finding(
+            Cause::WrongPath,
+            "relative-sdkroot",
+            "SDKROOT",
+            "Clang ignores an `SDKROOT` that is not absolute".into(),
+        );
+        return Some(finding.fix(
+            FixKind::Environment,
+            "give the whole path",
+            advice::set(site, "SDKROOT", &sdk),
+        ));
+    }
+    let complaint = pattern!(
+        r"ignoring file .*\.tbd.*(?:unsupported file format|unknown file type)|unsupported tapi file type|unexpected token: !tapi"
+    );
+    let line =
+        build.ran.text.lines().find(|line| complaint.is_match(line)).filter(|_| build.step == Step::Link)?;
+    let stub = pattern!(r"(?:ignoring file '?|')(/[^']*?\.tbd)")
+        .extract(line)
+        .map(str::to_owned)
+        .or_else(|| system_stub(site, &sdk))?;
+    stub_format(site, &stub)?;
+    let linker = stage_of(site, compiler, Stage::Linker)?;
+    let finding = unreadable(patient, &linker, &stub, Some((compiler, build)))
+        .notes([format!("it says: {}", shorten(line, 200))]);
+    Some(Finding { command: Some(build.ran.command.clone()), ..finding })
+}
+
+/// With a failed build at hand, a remedy is offered only after the probe has succeeded with it.
+fn unreadable(
+    patient: &Patient,
+    linker: &Program,
+    stub: &str,
+    failed: Option<(&Compiler, &Build)>,
+) -> Finding {
+    let site = patient.site;
+    let (format, real) = (stub_format(site, stub).unwrap_or_default(), site.spell(&linker.chain.real));
+    let name = linker.version.line.as_deref().unwrap_or(base_name(&real));
+    let summary = format!("the linker ({name}) is older than the SDK, and cannot read its v{format} stubs");
+    let mut finding = placed(finding(Cause::SdkMismatch, "ld64-cannot-read-stubs", stub, summary), &real)
+        .because("It either stops, or skips the system's libraries with a warning. Then the build can succeed, and its result fail to load.")
+        .notes([format!("the stub is `{stub}`")])
+        .notes(tapi_version(site, linker).map(|tapi| format!("the linker reads stubs with TAPI {tapi}")));
+
+    let proof = if failed.is_some() { ", with which the probe succeeds" } else { "" };
+    let works = |flag: String, by_table: bool| {
+        failed.map_or(by_table, |(compiler, build)| {
+            let mut recipe = build.recipe.with_flag(flag);
+            // Such a flag must come after those in `LDFLAGS` too.
+            if let Some(Setting::Flag(last)) = recipe.settings.last().cloned() {
+                recipe.settings.push(Setting::Flag(Flag { variable: "LDFLAGS", ..last }));
+            }
+            recipe.build(site, compiler).is_some_and(|build| build.is_sound)
+        })
+    };
+    let linkers = other_linkers(site, linker);
+    if let Some(other) = linkers
+        .iter()
+        .find(|other| works(format!("--ld-path={}", other.chain.real), !cannot_read(site, other, format)))
+    {
+        finding = use_linker(finding, other, proof);
+    }
+    let sdk = stub.split("/usr/lib/").next().and_then(|rest| rest.split("/System/").next()).unwrap_or(stub);
+    let is_older = |other: &String| {
+        let older =
+            system_stub(site, other).and_then(|stub| stub_format(site, &stub)).filter(|own| *own < format);
+        older.is_some_and(|own| !cannot_read(site, linker, own) && works(format!("-isysroot{other}"), true))
+    };
+    let older = other_sdks(site, sdk).into_iter().find(is_older);
+    finding = match site.conda_prefix(&real) {
+        Some(prefix) => finding.fix(
+            FixKind::Version,
+            "update conda's linker",
+            Some(format!(
+                "conda install -p {} -c conda-forge 'ld64_osx-{}>=954'",
+                shell_word(&prefix),
+                if real.contains("arm64") { "arm64" } else { "64" }
+            )),
+        ),
+        None => finding.fix(
+            FixKind::Version,
+            "take linker and SDK from the same Xcode or Command Line Tools, by updating the linker",
+            None,
+        ),
+    };
+    match older {
+        Some(older) => finding.fix(
+            FixKind::Environment,
+            format!("or use an older SDK{proof}; an `-isysroot` flag must name it too"),
+            advice::set(site, "SDKROOT", &older),
+        ),
+        None => finding.fix(FixKind::Environment, "or point `SDKROOT` at an SDK as old as the linker", None),
+    }
+}

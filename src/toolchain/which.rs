@@ -1,1 +1,0 @@
-//! From a name to the program that really runs.
