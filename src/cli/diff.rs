@@ -1,15 +1,62 @@
 //! `buildwhy diff`.
 
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
 use clap::Args;
 
-use super::{Common, Status};
+use super::{Common, Format, Status, complain, output};
+use crate::compare::diff::{Build, compare};
+use crate::diagnose::Explainer;
+use crate::report::diff as report;
 use crate::rules::RuleSet;
 
 #[derive(Args)]
-pub(super) struct Diff {}
+pub(super) struct Diff {
+    /// The log of the build that worked, plain or compressed; `-` is standard input
+    good: PathBuf,
+    /// The log of the build that did not
+    bad: PathBuf,
+}
 
 impl Diff {
-    pub(super) fn run(self, _common: &Common, _rules: &RuleSet) -> Result<Status, String> {
-        Err("`diff` is not built yet".into())
+    pub(super) fn run(self, common: &Common, rules: &RuleSet) -> Result<Status, String> {
+        let logs = [self.good, self.bad];
+        let is_input = |path: &PathBuf| path == Path::new("-");
+        if logs.iter().all(is_input) {
+            return Err("only one of the logs can be standard input".into());
+        }
+        if let Some(log) = output::overwritten(common, &logs) {
+            return Err(format!("`--output` would overwrite the log {}", log.display()));
+        }
+
+        let explainer = &Explainer::new(rules);
+        let read = |path: &PathBuf| {
+            let name = if is_input(path) { "<stdin>".to_owned() } else { path.display().to_string() };
+            let build = if is_input(path) {
+                Build::read(explainer, &name, io::stdin())
+            } else {
+                File::open(path).and_then(|file| Build::read(explainer, &name, file))
+            };
+            build.map_err(|error| format!("cannot read {name}: {error}"))
+        };
+        let (good, bad) = rayon::join(|| read(&logs[0]), || read(&logs[1]));
+        let comparison = compare(good?, bad?);
+
+        let render = match common.format {
+            Format::Json => report::json,
+            Format::Markdown => report::markdown,
+            _ => report::text,
+        };
+        output::write(common, &render(&comparison))?;
+        let Some(log) = comparison.report.logs.iter().find(|log| log.incomplete) else {
+            return Ok(Status::Sound);
+        };
+        complain(&format!(
+            "{} is cut off or damaged; the report covers the part that could be read",
+            log.file
+        ));
+        Ok(Status::Unable)
     }
 }

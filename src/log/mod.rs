@@ -12,6 +12,7 @@ mod pages;
 mod peel;
 mod readers;
 mod rejoin;
+mod rows;
 mod sieve;
 mod tap;
 mod transcript;
@@ -23,8 +24,10 @@ pub(crate) use context::{Context, Platform, Tool};
 pub(crate) use form::Form;
 pub(crate) use literals::SHORTEST_LITERAL;
 pub(crate) use readers::{Event, Kind, Level};
+pub(crate) use rows::Rows;
 pub(crate) use tap::Tap;
 pub(crate) use transcript::{Line, Transcript};
+pub(crate) use versions::tool_versions;
 
 use literals::Literals;
 

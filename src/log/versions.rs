@@ -1,6 +1,8 @@
 //! The versions of tools that a log shows, in banners or in paths.
 
-use super::Transcript;
+use std::sync::LazyLock;
+
+use super::{Rows, Transcript};
 use crate::text::Pattern;
 
 /// A tool, the literals that may show its version, and the pattern that extracts it.
@@ -35,4 +37,12 @@ pub(super) fn seen_in(transcript: &Transcript) -> Vec<(String, String)> {
         Some((tool.to_string(), pattern().extract(&text)?.to_owned()))
     };
     SOURCES.iter().filter_map(version).collect()
+}
+
+/// The versions that one line shows.
+pub(crate) fn tool_versions(line: &str) -> impl Iterator<Item = (&'static str, &str)> {
+    static ROWS: LazyLock<Rows> =
+        LazyLock::new(|| Rows::new(SOURCES.iter().map(|(_, literals, _)| *literals)));
+    let sources = ROWS.matching(line).into_iter().map(|row| SOURCES[row]);
+    sources.filter_map(move |(tool, _, pattern)| Some((tool, pattern().extract(line)?)))
 }

@@ -33,11 +33,11 @@ pub(crate) fn json(bisection: &Bisection) -> String {
 pub(crate) fn text(bisection: &Bisection) -> String {
     let mut parts = vec![printable(&answer(bisection).join("\n")), printable(&history(bisection).join("\n"))];
     parts.extend(bisection.report.findings.first().map(|finding| render(finding, true)));
-    let mut closing: Vec<String> = notes(bisection)
-        .iter()
-        .map(|note| format!("note: {}", fill(note).replace('\n', "\n      ")))
-        .collect();
-    let log = |version| Some(shell_word(&bisection.trial(version)?.log.to_string_lossy()).into_owned());
+    let mut closing: Vec<String> = notes(bisection).iter().map(|note| note_paragraph(note)).collect();
+    let log = |version| {
+        let trial = bisection.trial(version).filter(|trial| !trial.is_silent)?;
+        Some(shell_word(&trial.log.to_string_lossy()).into_owned())
+    };
     if let Some((good, bad)) =
         bisection.boundaries.last().and_then(|last| log(&last.good).zip(log(&last.bad)))
     {
@@ -45,6 +45,10 @@ pub(crate) fn text(bisection: &Bisection) -> String {
     }
     parts.push(closing.join("\n"));
     parts.join("\n\n") + "\n"
+}
+
+pub(super) fn note_paragraph(note: &str) -> String {
+    format!("note: {}", fill(note).replace('\n', "\n      "))
 }
 
 pub(crate) fn markdown(bisection: &Bisection) -> String {

@@ -48,6 +48,8 @@ pub(crate) struct Trial {
     /// A line which shows that an earlier build was reused.
     pub(crate) cached: Option<String>,
     pub(crate) log: PathBuf,
+    /// The log is empty, or gone.
+    pub(crate) is_silent: bool,
 }
 
 /// Two versions with different outcomes, and no verdict on any between them.
@@ -156,6 +158,7 @@ impl Search {
             reason: record.reason.clone(),
             cached: record.cached.clone(),
             log: state.log(&record.log),
+            is_silent: !state.log(&record.log).metadata().is_ok_and(|log| log.len() > 0),
         };
         state.records().iter().filter(|record| self.versions.contains(&record.version)).map(trial).collect()
     }

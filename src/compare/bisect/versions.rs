@@ -50,10 +50,10 @@ impl Candidates {
         };
         let mut seen = HashSet::new();
         versions.retain(|version: &String| !version.is_empty() && seen.insert(version.clone()));
-        if let Some(order) = self.order {
-            if let Some(misfits) = listing(versions.iter().filter(|version| !fits(order, version))) {
-                return Err(format!("that `--order` has no place for {misfits}"));
-            }
+        if let Some(order) = self.order
+            && let Some(misfits) = listing(versions.iter().filter(|version| !fits(order, version)))
+        {
+            return Err(format!("that `--order` has no place for {misfits}"));
         }
         match self.order.or(order).unwrap_or_else(|| evident_order(&versions)) {
             Order::Given => {}
