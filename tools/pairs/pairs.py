@@ -32,7 +32,11 @@ RUNS = [
 def debian_source(package: str, work: Path) -> Path:
     """Unpacks a source package, through package lists of our own that leave the system's alone."""
     apt, unpacked = work / "apt", work / "sources" / package
-    options = [f"-oDir::Etc::SourceList={apt}.list", f"-oDir::State::Lists={apt}", "-oDir::Etc::SourceParts=-"]
+    options = [
+        f"-oDir::Etc::SourceList={apt}.list",
+        f"-oDir::State::Lists={apt}",
+        "-oDir::Etc::SourceParts=-",
+    ]
     options += ["-oDir::Cache::pkgcache=", "-oDir::Cache::srcpkgcache=", "-qq"]
     if not apt.exists():
         query = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Codename: bookworm", "Origin: Debian"]
@@ -42,7 +46,9 @@ def debian_source(package: str, work: Path) -> Path:
         subprocess.run(["apt-get", *options, "update"], check=True)
     if not unpacked.exists():
         unpacked.mkdir(parents=True)
-        subprocess.run(["apt-get", *options, "source", package], cwd=unpacked, check=True, capture_output=True)
+        subprocess.run(
+            ["apt-get", *options, "source", package], cwd=unpacked, check=True, capture_output=True
+        )
     return next(path for path in unpacked.iterdir() if path.is_dir())
 
 
@@ -90,7 +96,9 @@ def measure(program: str, work: Path, path: Path) -> bool:
         ranks.append(rank)
         quiet += not noise
     first, top = ranks.count(1), sum(rank in (1, 2, 3) for rank in ranks)
-    print(f"{path.name}: of {len(pairs)}, {first} first, {top} in the top three, {quiet} quiet when unchanged")
+    print(
+        f"{path.name}: of {len(pairs)}, {first} first, {top} in the top three, {quiet} quiet when unchanged"
+    )
     return first >= 0.85 * len(pairs) and top == quiet == len(pairs)
 
 

@@ -85,6 +85,15 @@ pub(super) fn rank(differences: Vec<Difference>, finding: Option<&Finding>) -> V
     ranked
 }
 
+/// Whether `one` says again, in another tool's words, what `other` has said.
+fn restates(one: &Difference, other: &Difference) -> bool {
+    match one.kind {
+        Kind::Tool => other.kind == Kind::Tool && covers(other, one),
+        Kind::Check => !other.is_symptom() && (covers(other, one) || one.name.ends_with(&other.name)),
+        _ => false,
+    }
+}
+
 /// Whether every word that changed in `part` changed in `whole` too.
 fn covers(whole: &Difference, part: &Difference) -> bool {
     let within = |side: usize| part.changed[side].iter().all(|word| whole.changed[side].contains(word));
