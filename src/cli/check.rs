@@ -7,12 +7,23 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Common, Format, Status, complain, output};
 use crate::binary::Version;
+use crate::finding::Report;
 use crate::loader::Target;
 use crate::package::{self, Options};
 use crate::report;
 
 #[derive(Args)]
 pub(super) struct Check {
+    #[command(flatten)]
+    subjects: Subjects,
+    /// Draw each file's libraries, with where and how they are found
+    #[arg(long)]
+    tree: bool,
+}
+
+/// What to judge, and in which process.
+#[derive(Args)]
+pub(super) struct Subjects {
     /// Binaries, folders, wheels, conda, Debian or RPM packages, tarballs, app bundles or environments
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
@@ -34,9 +45,6 @@ pub(super) struct Check {
     /// Another place to look for what is missing, for the remedy only; repeatable
     #[arg(long, value_name = "DIR")]
     search: Vec<PathBuf>,
-    /// Draw each file's libraries, with where and how they are found
-    #[arg(long)]
-    tree: bool,
 }
 
 fn variable(setting: &str) -> Result<(String, String), &'static str> {
@@ -45,8 +53,13 @@ fn variable(setting: &str) -> Result<(String, String), &'static str> {
     Ok((name.into(), value.into()))
 }
 
-impl Check {
-    pub(super) fn run(self, common: &Common) -> Result<Status, String> {
+impl Subjects {
+    /// Does `work` on them, under a progress bar.
+    pub(super) fn submit<T>(
+        self,
+        common: &Common,
+        work: impl FnOnce(&[PathBuf], &Options, &ProgressBar) -> Result<T, String>,
+    ) -> Result<T, String> {
         if let Some(path) = output::overwritten(common, &self.paths) {
             return Err(format!("`--output` would overwrite {}", path.display()));
         }
@@ -60,22 +73,34 @@ impl Check {
         let style =
             ProgressStyle::with_template("checking {wide_bar} {pos}/{len}").expect("the template is valid");
         let progress = ProgressBar::new(0).with_style(style);
-        let outcome = package::check(&self.paths, &options, &progress);
+        let outcome = work(&self.paths, &options, &progress);
         progress.finish_and_clear();
-        let (report, problems) = outcome?;
+        outcome
+    }
+}
 
-        problems.iter().for_each(|problem| complain(problem));
-        if problems.is_empty()
-            || !report.findings.is_empty()
-            || report.files.iter().flatten().next().is_some()
-        {
-            let text = match common.format {
-                Format::Json => report::json(&report),
-                Format::Markdown => report::markdown(&report),
-                _ => report::binaries(&report, self.tree),
-            };
-            output::write(common, &text)?;
-        }
-        Ok(if problems.is_empty() { Status::of(&report) } else { Status::Unable })
+/// Names the problems, and writes the report unless they left nothing to report.
+pub(super) fn conclude(
+    common: &Common,
+    report: &Report,
+    problems: &[String],
+    text: &str,
+) -> Result<Status, String> {
+    problems.iter().for_each(|problem| complain(problem));
+    if problems.is_empty() || !report.findings.is_empty() || report.files.iter().flatten().next().is_some() {
+        output::write(common, text)?;
+    }
+    Ok(if problems.is_empty() { Status::of(report) } else { Status::Unable })
+}
+
+impl Check {
+    pub(super) fn run(self, common: &Common) -> Result<Status, String> {
+        let (report, problems) = self.subjects.submit(common, package::check)?;
+        let text = match common.format {
+            Format::Json => report::json(&report),
+            Format::Markdown => report::markdown(&report),
+            _ => report::binaries(&report, self.tree),
+        };
+        conclude(common, &report, &problems, &text)
     }
 }

@@ -49,7 +49,38 @@ pub(crate) enum Fault {
     /// Imports that nothing defines, as indices into the object's own.
     Symbols { asker: usize, imports: Vec<usize> },
     /// A fault whose meaning depends on nothing around it. `culprit` is the object to blame.
-    Settled { culprit: usize, finding: Box<Finding> },
+    Settled { culprit: usize, finding: Box<Finding>, flaw: Option<Flaw> },
+}
+
+/// What is amiss with one object, where an edit might mend it.
+#[derive(Clone)]
+pub(crate) enum Flaw {
+    Library(Lost),
+    /// It uses these symbols, and nothing defines them.
+    Symbols(Vec<String>),
+    /// It is a library that lacks a version that its user needs.
+    Outdated,
+    /// Its loader is missing, and the system has this one.
+    Interpreter(String),
+    ExecutableStack,
+    Signature,
+    Trie,
+    RepeatedRunPath,
+    /// It is a slice with nothing in it.
+    Empty,
+}
+
+/// A library that an object asks for and does not get.
+#[derive(Clone, Default)]
+pub(crate) struct Lost {
+    /// As the object spells it.
+    pub(crate) name: String,
+    /// The likeliest fit copy.
+    pub(crate) copy: Option<String>,
+    /// The resolved paths of the files that the loader would not take for it.
+    pub(crate) refused: Vec<String>,
+    /// The search ends early, so a folder at the end of a list would not be reached.
+    pub(crate) is_blocked: bool,
 }
 
 #[derive(Default)]
@@ -115,8 +146,12 @@ impl Load {
     }
 
     pub(super) fn settle(&mut self, culprit: usize, finding: Finding) {
+        self.blame(culprit, finding, None);
+    }
+
+    pub(super) fn blame(&mut self, culprit: usize, finding: Finding, flaw: Option<Flaw>) {
         if !self.is_hopeless() {
-            self.faults.push(Fault::Settled { culprit, finding: Box::new(finding) });
+            self.faults.push(Fault::Settled { culprit, finding: Box::new(finding), flaw });
         }
     }
 

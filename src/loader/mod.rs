@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 #[cfg(any(test, fuzzing))]
 pub(crate) use linux::read_cache;
 pub(crate) use linux::{configured_folders, newer_symbols};
-pub(crate) use load::{Fault, Load, Object, Outcome};
+pub(crate) use load::{Fault, Flaw, Load, Lost, Object, Outcome};
 pub(crate) use search::{Failure, Rejection};
 
 use crate::binary::{self, Defect, Description, Format, Image, Kind, Version};
@@ -48,6 +48,8 @@ pub(crate) struct Session<'a> {
     shelf: &'a Shelf,
     /// The files of the package that is laid over the machine, by resolved path.
     members: FxHashMap<String, Description>,
+    /// What is taken to lie at these paths of the host, whatever does.
+    supposed: FxHashMap<PathBuf, Description>,
     linux: linux::Memory,
 }
 
@@ -78,11 +80,28 @@ impl<'a> Session<'a> {
         target: &'a Target,
         shelf: &'a Shelf,
     ) -> Self {
-        Self { machine, target, shelf, members, linux: linux::Memory::default() }
+        Self {
+            machine,
+            target,
+            shelf,
+            members,
+            supposed: FxHashMap::default(),
+            linux: linux::Memory::default(),
+        }
+    }
+
+    /// From now on, simulates as if the files at these paths of the host had been replaced.
+    pub(crate) fn suppose(&mut self, files: impl IntoIterator<Item = (PathBuf, Description)>) {
+        self.supposed = files.into_iter().collect();
+        self.linux.forget_images();
     }
 
     /// What the plain file at a resolved path is.
     pub(crate) fn describe(&self, real: &str) -> Description {
+        let file = self.machine.host_path(real);
+        if let Some(description) = self.supposed.get(&file) {
+            return description.clone();
+        }
         if self.machine.is_packaged(real) {
             return self
                 .members
@@ -90,7 +109,7 @@ impl<'a> Session<'a> {
                 .cloned()
                 .unwrap_or(Err(Defect::NoBinary("is in no known binary format")));
         }
-        self.shelf.get(&self.machine.host_path(real), || match self.machine.read(real) {
+        self.shelf.get(&file, || match self.machine.read(real) {
             Ok(content) => binary::describe(&content),
             Err(_) => Err(Defect::Unreadable),
         })

@@ -1,10 +1,10 @@
 //! The search for one library. Rejected candidates are kept, because they are the explanation
 //! that the user reads.
 
-use super::{Object, Session, slice_for};
+use super::{Flaw, Object, Session, dyld, slice_for};
 use crate::binary::{Defect, Format, Image, Kind, archs};
 use crate::finding::Cause;
-use crate::machine::{Miss, Node};
+use crate::machine::{Machine, Miss, Node};
 
 /// Entries of one search list that are tried.
 pub(super) const MOST_FOLDERS: usize = 1024;
@@ -71,6 +71,26 @@ impl Failure {
     pub(crate) fn found_nothing(&self) -> bool {
         self.culprit().is_none()
     }
+
+    /// The resolved paths of the files that the loader found and would not take.
+    pub(crate) fn refused(&self, machine: &Machine) -> Vec<String> {
+        let unfit = self.tried.iter().filter(|attempt| matches!(attempt.rejection, Rejection::Unfit(..)));
+        unfit.filter_map(|attempt| Some(machine.resolve(&attempt.path).ok()?.0)).collect()
+    }
+
+    /// Whether a folder at the end of a search list might never be reached.
+    pub(crate) fn is_blocked(&self) -> bool {
+        self.is_fatal
+            || self.tried.iter().any(|attempt| matches!(attempt.rejection, Rejection::Miss(Miss::Loop)))
+    }
+
+    /// The candidate that would do but for a flaw of its own.
+    pub(crate) fn flawed_candidate(&self, session: &Session, asker: &Image) -> Option<(Object, Flaw)> {
+        let (path, cause, _) = self.culprit()?;
+        let candidate = session.open(path, asker).ok()?;
+        let flaw = dyld::flaw_behind(cause, &candidate.image)?;
+        Some((candidate, flaw))
+    }
 }
 
 impl<'a> Search<'a> {
@@ -135,7 +155,7 @@ impl Session<'_> {
         Ok(Object::new(path, real, image.clone()))
     }
 
-    pub(super) fn open_library(&self, path: &str, peer: &Image) -> Result<Object, Rejection> {
+    pub(crate) fn open_library(&self, path: &str, peer: &Image) -> Result<Object, Rejection> {
         let object = self.open(path, peer)?;
         match object.image.kind {
             Kind::LinkInput | Kind::Other if object.image.format != Format::Pe => Err(Rejection::Unfit(

@@ -9,7 +9,7 @@ use super::layout::Layout;
 use crate::binary::{Format, Import, Kind, Lookup, Source};
 use crate::finding::{Cause, Certainty, Finding, FixKind, Severity};
 use crate::loader::advice::{self, Places};
-use crate::loader::{Failure, Fault, Load, Object, hosts, systems};
+use crate::loader::{Failure, Fault, Flaw, Load, Lost, Object, Outcome, hosts, systems};
 use crate::machine::path;
 use crate::text::{base_name, contains_any, starts_with_any};
 
@@ -19,6 +19,8 @@ pub(super) struct Ruling {
     pub(super) finding: Finding,
     pub(super) loads: Option<bool>,
     pub(super) is_reported: bool,
+    /// That of the object `at`.
+    pub(super) flaw: Option<Flaw>,
 }
 
 impl Ruling {
@@ -26,9 +28,15 @@ impl Ruling {
         match doubt {
             Some(doubt) if finding.severity == Severity::Error => {
                 let finding = Finding { certainty: Certainty::Possible, ..finding.warning().because(doubt) };
-                Self { at, finding, loads: None, is_reported: true }
+                Self { at, finding, loads: None, is_reported: true, flaw: None }
             }
-            _ => Self { at, loads: Some(finding.severity != Severity::Error), finding, is_reported: true },
+            _ => Self {
+                at,
+                loads: Some(finding.severity != Severity::Error),
+                finding,
+                is_reported: true,
+                flaw: None,
+            },
         }
     }
 }
@@ -47,14 +55,14 @@ impl Package<'_> {
                 Some(self.rule_on_library(load, *asker, failure, neighbours))
             }
             Fault::Symbols { asker, imports } => self.rule_on_symbols(load, *asker, imports, neighbours),
-            Fault::Settled { culprit, finding } => {
+            Fault::Settled { culprit, finding, flaw } => {
                 let doubt = self.may_be_replaced(&load.objects[*culprit]).then(|| NOT_INSTALLED.into());
-                Some(Ruling::new(*culprit, (**finding).clone(), doubt))
+                Some(Ruling { flaw: flaw.clone(), ..Ruling::new(*culprit, (**finding).clone(), doubt) })
             }
         }
     }
 
-    fn places(&self) -> Places<'_> {
+    pub(crate) fn places(&self) -> Places<'_> {
         Places { package: &self.paths, named: &self.search }
     }
 
@@ -68,10 +76,26 @@ impl Package<'_> {
         let (name, who) = (failure.name.as_str(), load.objects[asker].name());
         let copy = self.places().in_package(&self.session, name, &load.objects[asker].image);
         let is_absent = failure.found_nothing() && copy.is_none();
-        let not_found = || advice::library(&self.session, load, asker, failure, self.places());
+        let not_found = |doubt| {
+            let copy = self.places().best(&self.session, load, asker, failure);
+            let finding =
+                advice::library(&self.session, load, asker, failure, self.places(), copy.as_deref());
+            // The search goes by the name with its tokens expanded.
+            let mut missing = load.objects[asker].links.iter().filter(|link| link.outcome == Outcome::Missing);
+            let link = missing.find(|link| link.name.contains('$') && base_name(&link.name) == base_name(name));
+            let flaw = Flaw::Library(Lost {
+                name: link.map_or(name, |link| &link.name).into(),
+                copy,
+                refused: failure.refused(&self.session.machine),
+                is_blocked: failure.is_blocked(),
+            });
+            Ruling { flaw: Some(flaw), ..Ruling::new(asker, finding, doubt) }
+        };
         if let Some(listed) = self.layout.listed(name).filter(|_| is_absent) {
             let note = format!("the package lists `{listed}` among its files, and does not hold it");
-            return Ruling::new(asker, not_found().notes([note]), None);
+            let mut ruling = not_found(None);
+            ruling.finding.evidence.push(note);
+            return ruling;
         }
         if is_absent && systems::is_from_gpu_driver(name) {
             let finding = Finding::in_binary(
@@ -115,7 +139,7 @@ impl Package<'_> {
         } else {
             None
         };
-        Ruling::new(asker, not_found(), doubt)
+        not_found(doubt)
     }
 
     fn doubt_about_library(
@@ -216,7 +240,11 @@ impl Package<'_> {
                 .then(|| format!("{} may define it; name that program with `--loaded-by`.", host.name)),
             None => self.is_plug_in(top).then(|| PLUG_IN.into()),
         };
-        Some(Ruling::new(index, advice::symbols(&self.session, load, index, &missing), doubt))
+        let flaw = Flaw::Symbols(missing.iter().map(|import| import.name.clone()).collect());
+        Some(Ruling {
+            flaw: Some(flaw),
+            ..Ruling::new(index, advice::symbols(&self.session, load, index, &missing), doubt)
+        })
     }
 
     /// Whether a library that nothing in its package links against is probably opened at run time.

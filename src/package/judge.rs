@@ -9,12 +9,13 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::diagnosis::{Ailment, Diagnosis, Site};
 use super::excuses::{Neighbours, Ruling};
 use super::layout::Layout;
 use super::{Package, clashes, inspect};
-use crate::binary::{Description, Format, Kind};
-use crate::finding::{Cause, CheckedFile, Finding, Library, Location, Report, Severity};
-use crate::loader::{Load, Object, Outcome, advice, hosts};
+use crate::binary::{Description, Format, Image, Kind};
+use crate::finding::{Cause, CheckedFile, Finding, Library, Location};
+use crate::loader::{Flaw, Load, Object, Outcome, advice, hosts};
 use crate::text::base_name;
 
 pub(super) struct File {
@@ -33,7 +34,7 @@ struct Unit<'a> {
 /// An entry point's simulation, with what its faults mean.
 struct Trial<'a> {
     unit: &'a Unit<'a>,
-    load: &'a Load,
+    load: &'a Arc<Load>,
     rulings: Vec<Ruling>,
 }
 
@@ -42,13 +43,19 @@ fn key(object: &Object) -> (&str, usize) {
     (&object.real, Arc::as_ptr(&object.image).addr())
 }
 
-fn at(file: &File, mut finding: Finding) -> Finding {
+fn at(file: &File, mut finding: Finding, site: Option<Site>) -> Ailment {
     finding.location = Location::of_binary(file.shown.clone());
-    finding
+    Ailment { finding, site }
+}
+
+impl File {
+    fn object(&self, image: &Arc<Image>) -> Object {
+        Object::new(self.path.clone(), self.real.clone(), image.clone())
+    }
 }
 
 impl Package<'_> {
-    pub(super) fn judge(&self, files: &[File]) -> Report {
+    pub(super) fn judge(&self, files: &[File]) -> Diagnosis {
         let (mut findings, mut checked) = (Vec::new(), Vec::new());
         let units: Vec<Unit> =
             files.iter().flat_map(|file| self.units(file, &mut findings, &mut checked)).collect();
@@ -57,13 +64,11 @@ impl Package<'_> {
 
         let mut appearances: FxHashMap<_, Vec<(&Trial, usize)>> = FxHashMap::default();
         for trial in &trials {
-            findings.extend(
-                trial
-                    .rulings
-                    .iter()
-                    .filter(|ruling| ruling.is_reported)
-                    .map(|ruling| at(trial.unit.file, ruling.finding.clone())),
-            );
+            let reported = trial.rulings.iter().filter(|ruling| ruling.is_reported);
+            findings
+                .extend(reported.map(|ruling| {
+                    at(trial.unit.file, ruling.finding.clone(), self.site(trial.load, ruling))
+                }));
             for (index, object) in trial.load.objects.iter().enumerate() {
                 appearances.entry(key(object)).or_default().push((trial, index));
             }
@@ -92,32 +97,31 @@ impl Package<'_> {
         findings.extend(self.unlinkable(&units, &findings));
         findings.extend(self.broken_promises(&units));
         if !matches!(self.layout, Layout::Root) {
-            findings.extend(clashes::find(
-                &self.session.machine,
-                &trials.iter().map(|trial| trial.load).collect::<Vec<_>>(),
-            ));
+            let loads: Vec<&Load> = trials.iter().map(|trial| &**trial.load).collect();
+            findings.extend(clashes::find(&self.session.machine, &loads).into_iter().map(Ailment::from));
         }
-        Report { findings: merge(findings), files: Some(checked), ..Report::default() }
+        Diagnosis::new(findings, checked)
     }
 
     /// The images of `file` that are to be judged. One that has none gets its verdict here.
     fn units<'f>(
         &self,
         file: &'f File,
-        findings: &mut Vec<Finding>,
+        findings: &mut Vec<Ailment>,
         checked: &mut Vec<CheckedFile>,
     ) -> Vec<Unit<'f>> {
         let name = base_name(&file.path);
         let (finding, facts) = match &file.description {
             Ok(images) => {
-                findings.extend(inspect::oddities(name, images).into_iter().map(|finding| at(file, finding)));
+                let oddities = inspect::oddities(name, images).into_iter();
+                findings.extend(oddities.map(|(finding, empty)| {
+                    at(file, finding, empty.map(|image| Site::alone(file.object(image), Flaw::Empty)))
+                }));
                 match self.choose(name, images) {
                     Ok(chosen) => {
-                        let object =
-                            |image| Object::new(file.path.clone(), file.real.clone(), Arc::clone(image));
                         return chosen
                             .into_iter()
-                            .map(|image| Unit { file, object: object(image) })
+                            .map(|image| Unit { file, object: file.object(image) })
                             .collect();
                     }
                     Err(finding) => (*finding, inspect::facts(&file.shown, &images[0])),
@@ -134,12 +138,12 @@ impl Package<'_> {
                 )
             }
         };
-        findings.push(at(file, finding));
+        findings.push(at(file, finding, None));
         checked.push(CheckedFile { loads: Some(false), ..facts });
         Vec::new()
     }
 
-    fn load_entry_points<'u>(&self, units: &'u [Unit<'u>]) -> Vec<(&'u Unit<'u>, Load)> {
+    fn load_entry_points<'u>(&self, units: &'u [Unit<'u>]) -> Vec<(&'u Unit<'u>, Arc<Load>)> {
         let needs = units.iter().flat_map(|unit| &unit.object.image.needs);
         let named: FxHashSet<String> = needs.map(|need| base_name(&need.name).to_ascii_lowercase()).collect();
         let is_entry = |unit: &&Unit| {
@@ -149,11 +153,11 @@ impl Package<'_> {
                 || !is_named(name) && !image.name.as_deref().is_some_and(is_named)
                 || hosts::of_module(name, image).is_some()
         };
-        let load_each = |units: Vec<&'u Unit<'u>>| -> Vec<(&'u Unit<'u>, Load)> {
+        let load_each = |units: Vec<&'u Unit<'u>>| -> Vec<(&'u Unit<'u>, Arc<Load>)> {
             self.progress.inc_length(units.len() as u64);
             let loads = units
                 .into_par_iter()
-                .map(|unit| (unit, self.session.load(&self.request(unit.object.clone()))));
+                .map(|unit| (unit, Arc::new(self.session.load(&self.request(unit.object.clone())))));
             loads.inspect(|_| self.progress.inc(1)).collect()
         };
         let (entries, others): (Vec<_>, Vec<_>) =
@@ -165,7 +169,7 @@ impl Package<'_> {
         loads
     }
 
-    fn try_all<'t>(&self, units: &'t [Unit], loads: &'t [(&'t Unit, Load)]) -> Vec<Trial<'t>> {
+    fn try_all<'t>(&self, units: &'t [Unit], loads: &'t [(&'t Unit, Arc<Load>)]) -> Vec<Trial<'t>> {
         let libraries =
             loads.iter().flat_map(|(_, load)| load.objects.iter().filter(|object| object.parent.is_some()));
         let neighbours = Neighbours {
@@ -182,7 +186,7 @@ impl Package<'_> {
         }
         let commonest = counts.values().max().copied().unwrap_or(0);
 
-        let trial = |(unit, load): &'t (&Unit, Load)| {
+        let trial = |(unit, load): &'t (&Unit, Arc<Load>)| {
             let mut rulings: Vec<Ruling> =
                 load.faults.iter().filter_map(|fault| self.rule_on(load, fault, &neighbours)).collect();
             // Installers and debuggers carry helpers for other systems, which are not meant to load here.
@@ -232,9 +236,9 @@ impl Package<'_> {
     }
 
     /// The libraries with a corrupt export trie that no lookup has met.
-    fn unlinkable(&self, units: &[Unit], known: &[Finding]) -> Vec<Finding> {
+    fn unlinkable(&self, units: &[Unit], known: &[Ailment]) -> Vec<Ailment> {
         let is_unlinkable = |unit: &&Unit| {
-            let is_reported = |finding: &Finding| {
+            let is_reported = |Ailment { finding, .. }: &Ailment| {
                 finding.rule == "export-trie" && finding.subject.as_deref() == Some(unit.object.name())
             };
             let image = &unit.object.image;
@@ -245,16 +249,22 @@ impl Package<'_> {
         units
             .iter()
             .filter(is_unlinkable)
-            .map(|unit| at(unit.file, advice::corrupt_trie(&unit.object, None)))
+            .map(|unit| {
+                at(
+                    unit.file,
+                    advice::corrupt_trie(&unit.object, None),
+                    Some(Site::alone(unit.object.clone(), Flaw::Trie)),
+                )
+            })
             .collect()
     }
 
     /// The file that needs the newest system comes first, and so speaks for all.
-    fn broken_promises(&self, units: &[Unit]) -> Vec<Finding> {
+    fn broken_promises(&self, units: &[Unit]) -> Vec<Ailment> {
         let Layout::Wheel(wheel) = &self.layout else { return Vec::new() };
         let broken = |unit: &Unit| {
             let (needed, finding) = wheel.broken_promise(unit.object.name(), &unit.object.image)?;
-            Some((needed, at(unit.file, finding)))
+            Some((needed, at(unit.file, finding, None)))
         };
         let mut all: Vec<_> =
             units.iter().filter(|unit| unit.object.image.kind.is_loadable()).filter_map(broken).collect();
@@ -275,34 +285,4 @@ impl Trial<'_> {
         let verdicts: Vec<_> = verdicts.chain(self.load.is_uncertain.then_some(None)).collect();
         [Some(false), None].into_iter().find(|worse| verdicts.contains(worse)).unwrap_or(Some(true))
     }
-}
-
-/// One finding for each fault, however many entry points meet it; the others become its knock-on effects.
-fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
-    findings.sort_by_key(|finding| finding.severity);
-    let mut merged: Vec<Finding> = Vec::new();
-    let mut places = FxHashMap::default();
-    for finding in findings {
-        // A library or a version is one fault whoever asks for it; anything else belongs to the file that it names.
-        let is_shared =
-            [Cause::LibraryNotLoaded, Cause::RuntimeTooOld, Cause::GpuDriver].contains(&finding.cause);
-        let what = match &finding.subject {
-            Some(subject) if is_shared => base_name(subject).to_ascii_lowercase(),
-            _ if finding.rule == "unfit-file" => finding.location.file.clone(),
-            _ => finding.summary.clone(),
-        };
-        let place = *places
-            .entry((finding.severity == Severity::Error, finding.rule.clone(), what))
-            .or_insert(merged.len());
-        match merged.get_mut(place) {
-            Some(first) => {
-                let last = first.knock_on.last().unwrap_or(&first.location);
-                if last.file != finding.location.file {
-                    first.knock_on.push(finding.location);
-                }
-            }
-            None => merged.push(finding),
-        }
-    }
-    merged
 }

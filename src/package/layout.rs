@@ -85,6 +85,20 @@ pub(super) fn is_named_as_binary(path: &str) -> bool {
     ["so", "dylib", "dll", "pyd", "exe", "node"].iter().any(|own| own.eq_ignore_ascii_case(extension))
 }
 
+/// In the name of each backup and temporary file that `fix` makes.
+pub(crate) const OWN_MARK: &str = ".buildwhy-";
+
+pub(crate) fn is_set_aside(path: &str) -> bool {
+    base_name(path).contains(OWN_MARK)
+}
+
+/// Whether a wheel's member is a script or a data file, whose place depends on the installation.
+pub(crate) fn is_installed_apart(member: &str) -> bool {
+    path::within(member, PACKAGE)
+        .and_then(|rest| rest.split_once('/'))
+        .is_some_and(|(top, _)| top.ends_with(".data"))
+}
+
 pub(super) fn is_named_as_package(path: &str) -> bool {
     [".whl", ".conda", ".deb", ".rpm"].iter().any(|end| path.ends_with(end))
 }

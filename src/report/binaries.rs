@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::printable;
 use super::text::render;
-use crate::finding::{CheckedFile, Report, Severity};
+use crate::finding::{CheckedFile, Finding, Report};
 use crate::text::listing;
 
 const MOST_IN_FULL: usize = 5;
@@ -15,19 +15,24 @@ const MOST_VERDICTS: usize = 8;
 /// With colour codes, for the writer to strip where they are unwanted.
 pub(crate) fn binaries(report: &Report, with_trees: bool) -> String {
     let files = report.files.as_deref().unwrap_or_default();
-    let is_in_full =
-        |index, severity| index < MOST_IN_FULL && (severity == Severity::Error || !report.has_error());
-    let shown = report.findings.iter().take(MOST_FINDINGS).enumerate();
-    let mut parts: Vec<String> =
-        shown.map(|(index, finding)| render(finding, is_in_full(index, finding.severity))).collect();
-    if let Some(more @ 1..) = report.findings.len().checked_sub(MOST_FINDINGS) {
-        parts.push(format!("note: {more} more; `--format json` lists them"));
-    }
+    let mut parts = findings(&report.findings);
     if with_trees {
         parts.extend(files.iter().filter(|file| file.loaded_by.is_none()).map(|file| printable(&tree(file))));
     }
     parts.push(printable(&verdicts(files).join("\n")));
     parts.join("\n\n") + "\n"
+}
+
+pub(super) fn findings(findings: &[Finding]) -> Vec<String> {
+    let worst = findings.first().map(|finding| finding.severity);
+    let shown = findings.iter().take(MOST_FINDINGS).enumerate();
+    let mut parts: Vec<String> = shown
+        .map(|(index, finding)| render(finding, index < MOST_IN_FULL && Some(finding.severity) == worst))
+        .collect();
+    if let Some(more @ 1..) = findings.len().checked_sub(MOST_FINDINGS) {
+        parts.push(format!("note: {more} more; `--format json` lists them"));
+    }
+    parts
 }
 
 pub(super) fn verdicts(files: &[CheckedFile]) -> Vec<String> {

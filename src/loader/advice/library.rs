@@ -1,8 +1,8 @@
 //! The finding for a library that was not found, or found unfit.
 
-use super::copies::{Places, leaf};
+use super::copies::{Places, leaf, split};
 use super::{PROTECTED_VARIABLES, STALE_CACHE, cure};
-use crate::binary::{Format, Kind};
+use crate::binary::Format;
 use crate::finding::{Cause, Finding, FixKind};
 use crate::knowledge::packages::{self, Manager};
 use crate::loader::search::{Failure, Route};
@@ -19,6 +19,7 @@ pub(crate) fn library(
     index: usize,
     failure: &Failure,
     places: Places,
+    copy: Option<&str>,
 ) -> Finding {
     let (asker, name, machine) = (&load.objects[index], failure.name.as_str(), &session.machine);
     let who = asker.name();
@@ -47,8 +48,7 @@ pub(crate) fn library(
     }
 
     let overlooked = failure.out_of_reach.as_ref();
-    let copy = overlooked.map(|(path, _)| path.clone()).or_else(|| places.find(session, name, asker));
-    if let Some(copy) = &copy {
+    if let Some(copy) = copy {
         let why = overlooked.map(|(_, why)| format!(": {why}")).unwrap_or_default();
         finding.evidence.push(format!("a fit copy lies at `{}`{why}", machine.show_tidy(copy)));
     } else if failure.found_nothing() {
@@ -64,7 +64,7 @@ pub(crate) fn library(
         (_, Some(_)) if overlooked.is_some_and(|(_, why)| why == STALE_CACHE) => {
             finding.fix(FixKind::Other, "bring the cache up to date", Some("sudo ldconfig".into()))
         }
-        (_, Some(copy)) => point_at(finding, machine, load, asker, name, &copy),
+        (_, Some(copy)) => point_at(finding, machine, places, load, asker, name, copy),
         (Some((path, _, text)), None) => cure(finding, base_name(path), text),
         (None, None) => obtain(finding, machine, asker, name),
     }
@@ -168,27 +168,14 @@ fn other_versions(machine: &Machine, failure: &Failure) -> Option<String> {
 fn point_at(
     finding: Finding,
     machine: &Machine,
+    places: Places,
     load: &Load,
     asker: &Object,
     name: &str,
     copy: &str,
 ) -> Finding {
-    let wanted = name.strip_prefix("@rpath/").filter(|rest| copy.ends_with(rest)).unwrap_or(leaf(name));
-    let folder = copy.strip_suffix(wanted).unwrap_or(path::parent(copy));
-    let folder = machine.resolve(folder).map_or_else(|_| folder.into(), |(real, _)| real);
-    // The `$ORIGIN` of a library is the folder in which it was opened, even if that holds only a link.
-    let opened = machine
-        .resolve(path::parent(&asker.path))
-        .ok()
-        .filter(|_| asker.image.format == Format::Elf && asker.image.kind != Kind::Program);
-    let steps = path::steps(opened.as_ref().map_or(path::parent(&asker.real), |(folder, _)| folder), &folder);
-    let absolute = machine.spell(&folder);
-    // A copy that lies far off is not part of the same tree, and will not move with it.
-    let relative = |token: &str| {
-        absolute
-            .filter(|_| steps.matches("/..").count() > 2)
-            .map_or_else(|| format!("{token}{steps}"), Into::into)
-    };
+    let (folder, wanted) = split(machine, name, copy);
+    let entry = places.run_path(machine, asker, &folder);
     let (who, file) = (asker.name(), machine.show(&asker.path));
     let edit =
         |command: String| machine.spell(&asker.real).map(|_| format!("{command} {}", shell_word(&file)));
@@ -208,7 +195,6 @@ fn point_at(
             }
         }
         Format::MachO => {
-            let entry = relative("@loader_path");
             let mut finding = if name.starts_with("@rpath/") {
                 let command = edit(format!("install_name_tool -add_rpath {}", shell_word(&entry)));
                 finding.fix(FixKind::Flag, link(&entry), None).fix(
@@ -228,7 +214,6 @@ fn point_at(
             finding
         }
         _ if name.contains('/') => {
-            let entry = relative("$ORIGIN");
             let command = format!(
                 "patchelf --replace-needed {} {} --add-rpath {}",
                 shell_word(name),
@@ -248,7 +233,6 @@ fn point_at(
                 .fix(FixKind::Edit, "or make the file name it without a path", edit(command))
         }
         _ => {
-            let entry = relative("$ORIGIN");
             // patchelf would otherwise turn an RPATH into a RUNPATH, which the file's libraries do not inherit.
             let keep = if asker.image.elf.rpath.is_some() && asker.image.elf.runpath.is_none() {
                 " --force-rpath"
@@ -260,7 +244,7 @@ fn point_at(
                 "or add that run path to the file as it is",
                 edit(format!("patchelf{keep} --add-rpath {}", shell_word(&entry))),
             );
-            match absolute {
+            match machine.spell(&folder) {
                 Some(folder) => {
                     let command = format!(
                         "export LD_LIBRARY_PATH={}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}",

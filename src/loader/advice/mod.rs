@@ -5,7 +5,7 @@ mod library;
 mod name;
 mod symbol;
 
-pub(crate) use copies::Places;
+pub(crate) use copies::{Places, split};
 pub(crate) use library::library;
 pub(crate) use name::Name;
 pub(crate) use symbol::{readable, symbols};

@@ -6,7 +6,7 @@ use crate::binary::{Import, Lookup, Source};
 use crate::knowledge::symbols;
 use crate::loader::hosts::c_name;
 use crate::loader::load::Link;
-use crate::loader::{Fault, Outcome, advice};
+use crate::loader::{Fault, Flaw, Outcome, advice};
 use crate::text::starts_with_any;
 
 /// The C and C++ runtimes and Apple's own calls, which every process has loaded.
@@ -49,9 +49,8 @@ impl Process<'_> {
                 Binding::Unbound if !import.is_weak => imports.push(index),
                 Binding::Corrupt(library) => {
                     let wanted = (self.load.objects[asker].name(), import.name.as_str());
-                    return self
-                        .load
-                        .settle(library, advice::corrupt_trie(&self.load.objects[library], Some(wanted)));
+                    let finding = advice::corrupt_trie(&self.load.objects[library], Some(wanted));
+                    return self.load.blame(library, finding, Some(Flaw::Trie));
                 }
                 _ => {}
             }

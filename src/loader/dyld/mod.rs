@@ -8,8 +8,10 @@ mod policy;
 
 use std::collections::HashSet;
 
+pub(super) use policy::flaw_behind;
+
 use super::search::{Failure, MOST_FOLDERS, Route, Search};
-use super::{Fault, Load, Object, Outcome, Request, Session, advice, systems};
+use super::{Fault, Flaw, Load, Lost, Object, Outcome, Request, Session, advice, systems};
 use crate::binary::{Format, Kind, Need, Version};
 use crate::finding::{Cause, Finding, FixKind};
 use crate::machine::path;
@@ -44,7 +46,13 @@ pub(super) fn load(session: &Session, request: &Request) -> Load {
             let finding = Finding::in_binary(Cause::LibraryNotLoaded, "dyld-variable-only", name, summary)
                 .because(advice::PROTECTED_VARIABLES)
                 .fix(FixKind::Flag, "record the library's folder with `-Wl,-rpath`", None);
-            load.settle(load.top, finding.warning());
+            let found = load
+                .objects
+                .iter()
+                .find(|object| object.route == Route::Variable(variable) && object.name() == base_name(name));
+            let copy = found.map(|found| found.path.clone());
+            let flaw = Flaw::Library(Lost { name: name.clone(), copy, ..Lost::default() });
+            load.blame(load.top, finding.warning(), Some(flaw));
         }
     }
     load
@@ -79,7 +87,11 @@ impl Process<'_> {
         let index = self.load.add(object, self.load.program.filter(|_| first > 0));
         let object = &self.load.objects[index];
         if let Some((cause, text)) = self.objection(&object.image, None) {
-            self.load.settle(index, advice::unfit(object.name(), cause, &text));
+            self.load.blame(
+                index,
+                advice::unfit(object.name(), cause, &text),
+                flaw_behind(cause, &object.image),
+            );
         }
         // All of an image's own libraries come first, and then each one's whole subtree in turn.
         let (mut pending, mut walked) = (vec![index], (0..first).collect::<HashSet<_>>());

@@ -3,7 +3,7 @@
 use super::Process;
 use crate::binary::{Format, Image, Kind, Need, Version};
 use crate::finding::{Cause, Certainty, Finding, FixKind};
-use crate::loader::Object;
+use crate::loader::{Flaw, Object};
 use crate::text::{shell_word, starts_with_any};
 
 impl Process<'_> {
@@ -107,9 +107,15 @@ impl Process<'_> {
                 if signature.is_some() { "was changed after it was signed" } else { "has no code signature" };
             let command =
                 format!("codesign --force --sign - {}", shell_word(&self.session.machine.show(&object.path)));
-            Finding::in_binary(Cause::LoadRefused, "code-signature", name, format!("`{name}` {problem}"))
-                .because("On arm64 the kernel kills a process that runs code without a valid signature.")
-                .fix(FixKind::Edit, "sign it after the last edit; an ad hoc signature will do", Some(command))
+            let finding =
+                Finding::in_binary(Cause::LoadRefused, "code-signature", name, format!("`{name}` {problem}"))
+                    .because("On arm64 the kernel kills a process that runs code without a valid signature.")
+                    .fix(
+                        FixKind::Edit,
+                        "sign it after the last edit; an ad hoc signature will do",
+                        Some(command),
+                    );
+            return self.load.blame(index, finding, Some(Flaw::Signature));
         } else if let Some(program) =
             validator.filter(|_| !starts_with_any(&object.real, &["/usr/lib/", "/System/"]))
         {
@@ -141,6 +147,12 @@ impl Process<'_> {
         };
         self.load.settle(index, finding);
     }
+}
+
+/// What an edit could do about an objection to `image`.
+pub(crate) fn flaw_behind(cause: Cause, image: &Image) -> Option<Flaw> {
+    (cause == Cause::LoadRefused && repeated(image.macho.rpaths.iter()).is_some())
+        .then_some(Flaw::RepeatedRunPath)
 }
 
 fn is_for_macos(image: &Image) -> bool {

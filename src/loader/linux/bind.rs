@@ -12,7 +12,7 @@ use crate::binary::{Image, Import, Version, VersionNeed};
 use crate::finding::{Cause, Finding, FixKind};
 use crate::knowledge::fact;
 use crate::loader::advice::readable;
-use crate::loader::{Fault, Object, Outcome, systems};
+use crate::loader::{Fault, Flaw, Lost, Object, Outcome, systems};
 use crate::text::{listing, shell_word};
 
 /// More than glibc keeps spare for the initial-exec blocks of all that `dlopen` ever loads (1,664
@@ -81,13 +81,18 @@ impl Process<'_> {
                     .any(|link| link.name == need.library && link.outcome == Outcome::Assumed)
                 && !(self.interpreter.is_none() && systems::is_part_of_libc(&need.library))
             {
-                self.load.settle(asker, unmatched_version(&object, need));
+                let flaw = Flaw::Library(Lost { name: need.library.clone(), ..Lost::default() });
+                self.load.blame(
+                    asker,
+                    unmatched_version(&object, need),
+                    need.library.contains('/').then_some(flaw),
+                );
                 return false;
             }
         }
         for (library, needs) in &missing {
             let finding = self.too_old(&object, library.map(|library| &self.load.objects[library]), needs);
-            self.load.settle(library.unwrap_or(asker), finding);
+            self.load.blame(library.unwrap_or(asker), finding, library.map(|_| Flaw::Outdated));
         }
         missing.is_empty()
     }
@@ -165,7 +170,7 @@ impl Process<'_> {
                     format!("use a `{}` that was linked with its version script", need.library),
                     None,
                 );
-            self.load.settle(library, finding);
+            self.load.blame(library, finding, Some(Flaw::Outdated));
         }
     }
 
@@ -203,14 +208,15 @@ impl Process<'_> {
                 .fix(FixKind::Flag, "or compile it with `-ftls-model=global-dynamic`", None)
         } else if elf.needs_executable_stack && version >= Some(Version(2, 41, 0)) && !is_tuned("execstack=2")
         {
-            refused("executable-stack", "asks for an executable stack")
+            let finding = refused("executable-stack", "asks for an executable stack")
                 .because("From glibc 2.41 a library can no longer make the stack executable.")
                 .fix(FixKind::Flag, "link it with `-Wl,-z,noexecstack`", None)
                 .fix(
                     FixKind::Edit,
                     "or clear the mark",
                     Some(format!("patchelf --clear-execstack {}", shell_word(&file))),
-                )
+                );
+            return self.load.blame(index, finding, Some(Flaw::ExecutableStack));
         } else if elf.refuses_dlopen && self.glibc.is_some() {
             refused("no-dlopen", "was linked with `-z nodlopen`").fix(
                 FixKind::Flag,

@@ -14,7 +14,7 @@ pub(crate) use ld_so::configured_folders;
 pub(crate) use ld_so::read_cache;
 
 use super::search::{Failure, Route};
-use super::{Load, Object, Outcome, Rejection, Request, Session, hosts, systems};
+use super::{Flaw, Load, Object, Outcome, Rejection, Request, Session, hosts, systems};
 use crate::binary::{Image, Kind};
 use crate::finding::{Cause, Finding, FixKind};
 use crate::knowledge::packages;
@@ -46,6 +46,13 @@ pub(super) struct Memory {
     subfolders: Memo<(String, String), Arc<[String]>>,
     /// The imports that an image's own libraries leave open, by the addresses of all those images.
     open_imports: Memo<Vec<usize>, Arc<[usize]>>,
+}
+
+impl Memory {
+    /// An image that has been dropped may leave its address to another.
+    pub(super) fn forget_images(&mut self) {
+        self.open_imports = Memo::default();
+    }
 }
 
 struct Process<'a> {
@@ -198,15 +205,15 @@ impl Process<'_> {
                 if usual != *path && session.machine.exists(&usual) {
                     let file = session.machine.show(&program.path);
                     let command = format!("patchelf --set-interpreter {usual} {}", shell_word(&file));
-                    finding.fix(FixKind::Edit, "give it this system's loader", Some(command))
-                } else {
-                    let libc = if self.glibc.is_some() { "glibc" } else { "musl" };
-                    finding.fix(
-                        FixKind::Install,
-                        format!("install {libc} for {}, or use a build for this system", image.arch),
-                        None,
-                    )
+                    let finding = finding.fix(FixKind::Edit, "give it this system's loader", Some(command));
+                    return self.load.blame(0, finding, Some(Flaw::Interpreter(usual)));
                 }
+                let libc = if self.glibc.is_some() { "glibc" } else { "musl" };
+                finding.fix(
+                    FixKind::Install,
+                    format!("install {libc} for {}, or use a build for this system", image.arch),
+                    None,
+                )
             }
         };
         self.load.settle(0, finding);
