@@ -9,6 +9,8 @@ use crate::text::base_name;
 
 /// After this many faults a simulation stops: more would tell nothing, and each costs a search.
 const MOST_FAULTS: usize = 100;
+/// Libraries in a row, each loaded by the one before. Every search goes back along that row.
+pub(crate) const DEEPEST: usize = 256;
 
 #[derive(Clone)]
 pub(crate) struct Object {
@@ -93,6 +95,8 @@ pub(crate) struct Load {
     pub(crate) faults: Vec<Fault>,
     /// The simulation could not settle whether the file loads.
     pub(crate) is_uncertain: bool,
+    /// It was given up at [`DEEPEST`].
+    pub(crate) is_too_deep: bool,
 }
 
 impl Object {
@@ -120,6 +124,7 @@ impl Load {
     /// Adds `object` unless its file is loaded already, and returns its index.
     pub(super) fn add(&mut self, object: Object, parent: Option<usize>) -> usize {
         self.objects.iter().position(|known| known.real == object.real).unwrap_or_else(|| {
+            self.is_too_deep |= parent.is_some_and(|parent| self.chain(parent).count() > DEEPEST);
             self.objects.push(Object { parent, ..object });
             self.objects.len() - 1
         })
@@ -156,7 +161,7 @@ impl Load {
     }
 
     pub(super) fn is_hopeless(&self) -> bool {
-        self.faults.len() >= MOST_FAULTS
+        self.faults.len() >= MOST_FAULTS || self.is_too_deep
     }
 
     /// With a library missing, missing symbols only follow from that.

@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 #[cfg(any(test, fuzzing))]
 pub(crate) use linux::read_cache;
 pub(crate) use linux::{configured_folders, newer_symbols};
-pub(crate) use load::{Fault, Flaw, Load, Lost, Object, Outcome};
+pub(crate) use load::{DEEPEST, Fault, Flaw, Load, Lost, Object, Outcome};
 pub(crate) use search::{Failure, Rejection};
 
 use crate::binary::{self, Defect, Description, Format, Image, Kind, Version};

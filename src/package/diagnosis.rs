@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::excuses::Ruling;
 use super::judge::File;
-use super::{Options, Origin, Package, inspect, layout};
+use super::{Options, Origin, Package, Problem, gather, inspect, layout};
 use crate::binary::{Defect, Format};
 use crate::finding::{Cause, CheckedFile, Finding, FixKind, Report, Severity};
 use crate::loader::{Fault, Flaw, Load, Object};
@@ -19,6 +19,7 @@ pub(crate) struct Diagnosis {
     pub(crate) report: Report,
     /// Errors first. A fault that several entry points meet stands once for each.
     pub(crate) ailments: Vec<Ailment>,
+    pub(crate) problems: Vec<Problem>,
 }
 
 /// A finding, located at the entry point that meets it.
@@ -57,7 +58,11 @@ impl Diagnosis {
     pub(super) fn new(mut ailments: Vec<Ailment>, files: Vec<CheckedFile>) -> Self {
         ailments.sort_by_key(|ailment| ailment.finding.severity);
         let findings = merge(ailments.iter().map(|ailment| ailment.finding.clone()));
-        Self { report: Report { findings, files: Some(files), ..Report::default() }, ailments }
+        Self {
+            report: Report { findings, files: Some(files), ..Report::default() },
+            ailments,
+            problems: Vec::new(),
+        }
     }
 }
 
@@ -72,24 +77,22 @@ impl Package<'_> {
                 })
                 .collect(),
             Origin::Archive { damage: Some(damage), .. } => {
-                vec![
-                    Diagnosis::new(vec![(**damage).clone().into()], Vec::new()),
-                    self.judge(&self.binaries()),
-                ]
+                vec![Diagnosis::new(vec![(**damage).clone().into()], Vec::new()), self.judge_all()]
             }
-            _ => vec![self.judge(&self.binaries())],
+            _ => vec![self.judge_all()],
         };
         let mut whole = Diagnosis::default();
         for part in parts {
             whole.report.add(part.report);
             whole.ailments.extend(part.ailments);
+            whole.problems.extend(part.problems);
         }
         whole.ailments.sort_by_key(|ailment| ailment.finding.severity);
         whole
     }
 
-    /// Those among `paths`.
-    fn binaries(&self) -> Vec<File> {
+    /// Judges the binaries among `paths`.
+    fn judge_all(&self) -> Diagnosis {
         let machine = &self.session.machine;
         self.progress.inc_length(self.paths.len() as u64);
         let describe = |path: &String| {
@@ -98,13 +101,22 @@ impl Package<'_> {
             let description = self.session.describe(&real);
             let is_wanted = match &description {
                 Ok(images) => !inspect::is_by_product(&images[0]),
-                Err(Defect::Malformed(_)) => true,
+                Err(Defect::Malformed(_) | Defect::Unreadable) => true,
                 Err(Defect::Impostor(_)) => layout::is_named_as_binary(path),
-                Err(Defect::NoBinary(_) | Defect::Unreadable) => false,
+                Err(Defect::NoBinary(_)) => false,
             };
             is_wanted.then(|| File { path: path.clone(), shown: machine.show(path), real, description })
         };
-        self.paths.par_iter().filter_map(describe).collect()
+        let (unreadable, files): (Vec<File>, Vec<File>) = self
+            .paths
+            .par_iter()
+            .filter_map(describe)
+            .partition(|file| matches!(file.description, Err(Defect::Unreadable)));
+        let mut diagnosis = self.judge(&files);
+        diagnosis
+            .problems
+            .extend(unreadable.iter().map(|file| gather::cannot_map(machine, &file.real, &file.shown)));
+        diagnosis
     }
 
     /// Where a library was passed over for a flaw of its own, that is the place to mend.
@@ -124,24 +136,21 @@ impl Package<'_> {
     }
 
     /// The report of `check`, which names `fix` wherever that has an edit to try.
-    pub(super) fn report(&self, options: &Options) -> Report {
-        let Diagnosis { mut report, ailments } = self.diagnose();
+    pub(super) fn report(&self, options: &Options) -> (Report, Vec<Problem>) {
+        let Diagnosis { mut report, ailments, problems } = self.diagnose();
         if self.is_archive() && self.wheel().is_none() {
-            return report;
+            return (report, problems);
         }
         let sites = ailments.iter().rev().filter_map(|own| Some((&own.finding.summary, own.site.as_ref()?)));
         let sites: FxHashMap<&String, &Site> = sites.collect();
         report.findings.par_iter_mut().for_each(|finding| {
             if sites.get(&finding.summary).is_some_and(|site| self.is_promising(site)) {
-                let named = match &self.origin {
-                    Origin::Files(_) => finding.location.file.clone(),
-                    Origin::Folder(path) | Origin::Archive { path, .. } => path.display().to_string(),
-                };
+                let named = self.named(&finding.location.file);
                 let summary = "or let `buildwhy fix` work out the edit and test it; `--apply` makes it";
                 *finding = finding.clone().fix(FixKind::Edit, summary, Some(fix_command(options, &named)));
             }
         });
-        report
+        (report, problems)
     }
 }
 

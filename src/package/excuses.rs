@@ -81,8 +81,10 @@ impl Package<'_> {
             let finding =
                 advice::library(&self.session, load, asker, failure, self.places(), copy.as_deref());
             // The search goes by the name with its tokens expanded.
-            let mut missing = load.objects[asker].links.iter().filter(|link| link.outcome == Outcome::Missing);
-            let link = missing.find(|link| link.name.contains('$') && base_name(&link.name) == base_name(name));
+            let mut missing =
+                load.objects[asker].links.iter().filter(|link| link.outcome == Outcome::Missing);
+            let link =
+                missing.find(|link| link.name.contains('$') && base_name(&link.name) == base_name(name));
             let flaw = Flaw::Library(Lost {
                 name: link.map_or(name, |link| &link.name).into(),
                 copy,

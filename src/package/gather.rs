@@ -21,7 +21,8 @@ pub(super) struct Gatherer<'a> {
     progress: &'a ProgressBar,
 }
 
-type Visitor<'v> = &'v mut dyn FnMut(Package);
+/// Returns what it could not judge.
+type Visitor<'v> = &'v mut dyn FnMut(Package) -> Vec<Problem>;
 
 /// Hands each package to `visitor`, and returns what could not be read. Files that are named in a
 /// row come as one.
@@ -45,19 +46,22 @@ pub(crate) fn visit(
         match alone {
             Ok(Some(file)) => row.push(file),
             Ok(None) => {
-                visitor(gatherer.files(std::mem::take(&mut row))?);
-                let outcome = gatherer.whole(&base.machine, path, &mut problems, visitor);
-                problems.extend(outcome.err());
+                problems.extend(visitor(gatherer.files(std::mem::take(&mut row))?));
+                gatherer.whole(&base.machine, path, &mut problems, visitor);
             }
             Err(problem) => problems.push(problem),
         }
     }
-    visitor(gatherer.files(row)?);
+    problems.extend(visitor(gatherer.files(row)?));
     Ok(problems)
 }
 
 fn cannot_read(path: &Path, error: &io::Error) -> Problem {
     format!("cannot read {}: {error}", path.display())
+}
+
+pub(super) fn cannot_map(machine: &Machine, real: &str, shown: &str) -> Problem {
+    cannot_read(Path::new(shown), &machine.read(real).err().unwrap_or(io::ErrorKind::Other.into()))
 }
 
 /// `None` for a folder or an archive.
@@ -78,6 +82,9 @@ fn as_file(session: &Session, path: &Path) -> Result<Option<Named>, Problem> {
         if archive::recognise(&machine.host_path(&real)).map_err(|error| cannot_read(path, &error))?.is_some()
         {
             return Ok(None);
+        }
+        if matches!(defect, Defect::Unreadable) {
+            return Err(cannot_map(machine, &real, &shown));
         }
         if matches!(defect, Defect::NoBinary(_))
             && !layout::is_named_as_binary(&inner)
@@ -150,18 +157,13 @@ impl<'a> Gatherer<'a> {
         self.package(self.session(machine), layout, Origin::Folder(top.into()), paths)
     }
 
-    fn whole(
-        &self,
-        machine: &Machine,
-        path: &Path,
-        problems: &mut Vec<Problem>,
-        visitor: Visitor,
-    ) -> Result<(), Problem> {
-        if path.is_dir() {
-            return self.folder(machine, path, problems, visitor);
-        }
-        let container = archive::recognise(path).map_err(|error| cannot_read(path, &error))?;
-        self.archive(machine, path, container.unwrap_or(Container::Zip), problems).map(visitor)
+    fn whole(&self, machine: &Machine, path: &Path, problems: &mut Vec<Problem>, visitor: Visitor) {
+        let outcome = if path.is_dir() {
+            self.folder(machine, path, problems, visitor)
+        } else {
+            self.archive(machine, path, problems).map(|package| problems.extend(visitor(package)))
+        };
+        problems.extend(outcome.err());
     }
 
     fn folder(
@@ -183,17 +185,21 @@ impl<'a> Gatherer<'a> {
 
         let inner = found.packages.iter().filter(|_| matches!(layout, Layout::Folder));
         let inner: Vec<PathBuf> = inner.map(|inner| machine.show(inner).into()).collect();
-        visitor(self.package(self.session(machine), layout, Origin::Folder(path.into()), found.binaries)?);
-        inner.iter().try_for_each(|inner| self.whole(base, inner, problems, visitor))
+        let package =
+            self.package(self.session(machine), layout, Origin::Folder(path.into()), found.binaries)?;
+        problems.extend(visitor(package));
+        inner.iter().for_each(|inner| self.whole(base, inner, problems, visitor));
+        Ok(())
     }
 
     fn archive(
         &self,
         base: &Machine,
         path: &Path,
-        container: Container,
         problems: &mut Vec<Problem>,
     ) -> Result<Package<'_>, Problem> {
+        let container =
+            archive::recognise(path).map_err(|error| cannot_read(path, &error))?.unwrap_or(Container::Zip);
         let label = path.display().to_string();
         let top = if matches!(container, Container::Deb | Container::Rpm) { "/" } else { machine::PACKAGE };
         let mut machine = base.under_package(label.clone());

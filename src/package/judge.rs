@@ -15,7 +15,7 @@ use super::layout::Layout;
 use super::{Package, clashes, inspect};
 use crate::binary::{Description, Format, Image, Kind};
 use crate::finding::{Cause, CheckedFile, Finding, Library, Location};
-use crate::loader::{Flaw, Load, Object, Outcome, advice, hosts};
+use crate::loader::{DEEPEST, Flaw, Load, Object, Outcome, advice, hosts};
 use crate::text::base_name;
 
 pub(super) struct File {
@@ -59,7 +59,15 @@ impl Package<'_> {
         let (mut findings, mut checked) = (Vec::new(), Vec::new());
         let units: Vec<Unit> =
             files.iter().flat_map(|file| self.units(file, &mut findings, &mut checked)).collect();
-        let loads = self.load_entry_points(&units);
+        let Some(loads) = self.load_entry_points(&units) else {
+            let named = self.named(&files[0].shown);
+            let limit =
+                format!("the limit on graph depth ({DEEPEST} libraries, each loaded by the one before)");
+            return Diagnosis {
+                problems: vec![format!("{named}: it is past {limit}")],
+                ..Diagnosis::default()
+            };
+        };
         let trials = self.try_all(&units, &loads);
 
         let mut appearances: FxHashMap<_, Vec<(&Trial, usize)>> = FxHashMap::default();
@@ -143,7 +151,8 @@ impl Package<'_> {
         Vec::new()
     }
 
-    fn load_entry_points<'u>(&self, units: &'u [Unit<'u>]) -> Vec<(&'u Unit<'u>, Arc<Load>)> {
+    /// `None` if one has too deep a graph.
+    fn load_entry_points<'u>(&self, units: &'u [Unit<'u>]) -> Option<Vec<(&'u Unit<'u>, Arc<Load>)>> {
         let needs = units.iter().flat_map(|unit| &unit.object.image.needs);
         let named: FxHashSet<String> = needs.map(|need| base_name(&need.name).to_ascii_lowercase()).collect();
         let is_entry = |unit: &&Unit| {
@@ -153,20 +162,21 @@ impl Package<'_> {
                 || !is_named(name) && !image.name.as_deref().is_some_and(is_named)
                 || hosts::of_module(name, image).is_some()
         };
-        let load_each = |units: Vec<&'u Unit<'u>>| -> Vec<(&'u Unit<'u>, Arc<Load>)> {
+        let load_each = |units: Vec<&'u Unit<'u>>| -> Option<Vec<(&'u Unit<'u>, Arc<Load>)>> {
             self.progress.inc_length(units.len() as u64);
-            let loads = units
-                .into_par_iter()
-                .map(|unit| (unit, Arc::new(self.session.load(&self.request(unit.object.clone())))));
+            let loads = units.into_par_iter().map(|unit| {
+                let load = self.session.load(&self.request(unit.object.clone()));
+                (!load.is_too_deep).then(|| (unit, Arc::new(load)))
+            });
             loads.inspect(|_| self.progress.inc(1)).collect()
         };
         let (entries, others): (Vec<_>, Vec<_>) =
             units.iter().filter(|unit| unit.object.image.kind.is_loadable()).partition(is_entry);
-        let mut loads = load_each(entries);
+        let mut loads = load_each(entries)?;
         let reached: FxHashSet<_> = loads.iter().flat_map(|(_, load)| &load.objects).map(key).collect();
         let unreached = others.into_iter().filter(|unit| !reached.contains(&key(&unit.object))).collect();
-        loads.extend(load_each(unreached));
-        loads
+        loads.extend(load_each(unreached)?);
+        Some(loads)
     }
 
     fn try_all<'t>(&self, units: &'t [Unit], loads: &'t [(&'t Unit, Arc<Load>)]) -> Vec<Trial<'t>> {

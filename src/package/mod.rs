@@ -79,14 +79,19 @@ pub(crate) fn check(
     progress: &ProgressBar,
 ) -> Result<(Report, Vec<Problem>), Problem> {
     let mut report = Report { files: Some(Vec::new()), ..Report::default() };
-    let problems = visit(paths, options, progress, &mut |package| report.add(package.report(options)))?;
+    let problems = visit(paths, options, progress, &mut |package| {
+        let (part, problems) = package.report(options);
+        report.add(part);
+        problems
+    })?;
     Ok((report, problems))
 }
 
 /// Judges just `files`, which may lie outside `top`, as the binaries of that folder.
 pub(crate) fn check_together(top: &Path, files: &[PathBuf], options: &Options) -> Result<Report, Problem> {
     let progress = ProgressBar::hidden();
-    Ok(gather::Gatherer::new(options, &progress).selection(top, files)?.report(options))
+    let (report, problems) = gather::Gatherer::new(options, &progress).selection(top, files)?.report(options);
+    problems.into_iter().next().map_or(Ok(report), Err)
 }
 
 impl Package<'_> {
@@ -95,6 +100,14 @@ impl Package<'_> {
         match &self.origin {
             Origin::Files(files) => files.iter().any(|file| file.real == real),
             _ => self.paths.binary_search_by(|path| path.as_str().cmp(real)).is_ok(),
+        }
+    }
+
+    /// What the user named for `file` to be judged.
+    fn named(&self, file: &str) -> String {
+        match &self.origin {
+            Origin::Files(_) => file.into(),
+            Origin::Folder(path) | Origin::Archive { path, .. } => path.display().to_string(),
         }
     }
 

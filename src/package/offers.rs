@@ -50,7 +50,8 @@ impl Package<'_> {
             (none, Flaw::Library(lost)) if none.is_empty() => {
                 let offers = self.instead_of(site, lost, self.renamed(site, &lost.name));
                 // Among different builds that all claim the name, any choice would be a guess.
-                let is_one_build = offers.iter().all(|own| own.copy.image.identity == offers[0].copy.image.identity);
+                let is_one_build =
+                    offers.iter().all(|own| own.copy.image.identity == offers[0].copy.image.identity);
                 if is_one_build { offers } else { none }
             }
             (offers, _) => offers,
@@ -81,7 +82,9 @@ impl Package<'_> {
 
     fn instead_of(&self, site: &Site, lost: &Lost, copies: impl Iterator<Item = String>) -> Vec<Offer> {
         let want = if lost.is_blocked { Want::Shadowed } else { Want::Unreached };
-        let is_new = |copy: &String| self.session.machine.resolve(copy).is_ok_and(|(real, _)| !lost.refused.contains(&real));
+        let is_new = |copy: &String| {
+            self.session.machine.resolve(copy).is_ok_and(|(real, _)| !lost.refused.contains(&real))
+        };
         self.choose_among(&site.load, site.at, &lost.name, want, copies.filter(is_new))
     }
 

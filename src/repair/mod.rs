@@ -70,6 +70,7 @@ pub(crate) fn fix(
             _ if is_archive => {}
             _ => on_disk = plan.changes,
         }
+        plan.problems
     })?;
     files.extend(on_disk.into_iter().map(|(file, change)| (file.clone(), Changes::from([(file, change)]))));
     outcome.remaining.sort_by_key(|(finding, _)| finding.severity);
@@ -79,7 +80,8 @@ pub(crate) fn fix(
         outcome.problems.extend(store::replace_all(&files, leave.to_break_signatures, &mut backups).err());
         outcome.report = Report { files: Some(Vec::new()), ..Report::default() };
         package::visit(paths, options, progress, &mut |package| {
-            outcome.report.add(package.diagnose().report)
+            outcome.report.add(package.diagnose().report);
+            Vec::new()
         })?;
     }
     for (file, changes) in &files {

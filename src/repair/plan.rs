@@ -14,7 +14,7 @@ use super::{store, wheel};
 use crate::binary::Description;
 use crate::finding::{Finding, Report, Severity};
 use crate::loader::{Flaw, Object};
-use crate::package::{Ailment, Diagnosis, Package};
+use crate::package::{Ailment, Diagnosis, Package, Problem};
 use crate::text::base_name;
 
 /// One cure may open the way for another that has failed.
@@ -47,6 +47,7 @@ pub(super) struct Plan {
     /// The findings before the changes, and the verdicts after them.
     pub(super) report: Report,
     pub(super) remaining: Vec<(Finding, Option<String>)>,
+    pub(super) problems: Vec<Problem>,
 }
 
 struct State {
@@ -149,13 +150,13 @@ impl<'a> Planner<'a> {
                 break;
             }
         }
-        let State { changes, diagnosis: Diagnosis { report, .. } } = self.prune(state, &earlier);
+        let State { changes, diagnosis: Diagnosis { report, problems, .. } } = self.prune(state, &earlier);
         let with_reason = |finding: Finding| {
             let reason = reasons.get(&finding.summary).cloned().flatten();
             (finding, reason)
         };
         let remaining = report.findings.into_iter().map(with_reason).collect();
-        Plan { changes, report: Report { findings, ..report }, remaining }
+        Plan { changes, report: Report { findings, ..report }, remaining, problems }
     }
 
     fn prune(&mut self, mut state: State, earlier: &Changes) -> State {
@@ -277,6 +278,9 @@ impl<'a> Planner<'a> {
             host,
             Rc::new(Change { original, shown, is_own, member, edits, cures, description, digest }),
         );
-        Ok(self.judge(changes))
+        let mut next = self.judge(changes);
+        // What can no longer be judged has no findings either.
+        let problems = &mut next.diagnosis.problems;
+        if problems.len() > state.diagnosis.problems.len() { Err(problems.pop()) } else { Ok(next) }
     }
 }

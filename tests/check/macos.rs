@@ -2,59 +2,11 @@
 //! can judge a file, Apple's own does.
 
 use crate::damage::survives_damage;
-use crate::lab::{CALLS_LEAF, CALLS_MID, LEAF, Lab, MID};
+use crate::lab::{CALLS_LEAF, CALLS_MID, LEAF, MID};
+use crate::mac::{Mac, apple};
 use crate::packages::zip;
 
 const RPATH: &str = "-rpath @loader_path/lib";
-
-struct Mac {
-    lab: Lab,
-    arch: &'static str,
-    /// The oldest macOS and the SDK.
-    versions: &'static str,
-    linker: &'static str,
-}
-
-impl Mac {
-    fn new(arch: &'static str) -> Self {
-        let mac = Self { lab: Lab::new(), arch, versions: "11.0 14.0", linker: "ld64.lld-19" };
-        mac.stub("libSystem.tbd", "dyld_stub_binder, _leaf");
-        mac.stub("system.tbd", "dyld_stub_binder");
-        mac
-    }
-
-    fn stub(&self, name: &str, symbols: &str) {
-        let archs = "archs: [ x86_64, arm64 ]";
-        let text = format!(
-            "--- !tapi-tbd-v3\n{archs}\nplatform: macosx\ninstall-name: /usr/lib/libSystem.B.dylib\nexports:\n  - {archs}\n    symbols: [ {symbols} ]\n...\n"
-        );
-        self.lab.write(name, text);
-    }
-
-    fn link(&self, name: &str, source: &str, flags: &str) {
-        let Self { lab, arch, versions, linker } = self;
-        lab.write("source.c", source);
-        lab.sh(&format!("clang-19 -target {arch}-apple-macos10.13 -c source.c"));
-        lab.sh(&format!(
-            "{linker} -arch {arch} -platform_version macos {versions} source.o -o {} {flags} system.tbd",
-            lab.path(name).display()
-        ));
-    }
-
-    fn dylib(&self, name: &str, source: &str, flags: &str) {
-        self.link(
-            name,
-            source,
-            &format!("-dylib -install_name @rpath/{} {flags}", name.rsplit('/').next().unwrap()),
-        );
-    }
-
-    /// `app` calls `lib/libleaf.dylib`.
-    fn pair(&self, library_flags: &str, app_flags: &str) {
-        self.dylib("lib/libleaf.dylib", LEAF, library_flags);
-        self.link("app", CALLS_LEAF, &format!("lib/libleaf.dylib {app_flags}"));
-    }
-}
 
 #[test]
 #[ignore = "needs clang-19 and lld-19"]
@@ -201,7 +153,7 @@ fn a_wheel_must_not_need_a_newer_macos_than_its_tag() {
 #[test]
 #[ignore = "needs clang-19 and ld64 530"]
 fn a_trie_is_corrupt_exactly_when_the_next_link_fails() {
-    let mac = Mac { linker: "x86_64-apple-darwin13.4.0-ld", ..Mac::new("x86_64") };
+    let mac = Mac { linker: apple("ld"), ..Mac::new("x86_64") };
     for (length, is_sound) in [(100, true), (160, false)] {
         let name = "n".repeat(length);
         mac.dylib("libbase.dylib", &format!("int {name}(void) {{ return 0; }}"), "");
@@ -220,10 +172,10 @@ fn a_trie_is_corrupt_exactly_when_the_next_link_fails() {
 #[test]
 #[ignore = "needs clang-19 and ld64 530"]
 fn a_slice_whose_objects_were_ignored_is_empty() {
-    let mac = Mac { linker: "x86_64-apple-darwin13.4.0-ld", ..Mac::new("x86_64") };
+    let mac = Mac { linker: apple("ld"), ..Mac::new("x86_64") };
     mac.link("full", LEAF, "-bundle");
     mac.lab.sh(&format!("{} -arch i386 -platform_version macos 10.13 10.13 -bundle -undefined dynamic_lookup source.o -o empty", mac.linker));
-    mac.lab.sh("x86_64-apple-darwin13.4.0-lipo -create full empty -output both.so");
+    mac.lab.sh(&format!("{} -create full empty -output both.so", apple("lipo")));
     let checked = mac.lab.check("both.so");
     assert_eq!(
         (checked.outline(), checked.loads()),

@@ -10,6 +10,7 @@ mod advice;
 mod damage;
 mod glibc;
 mod gpu;
+mod mac;
 mod macos;
 mod musl;
 mod packages;

@@ -53,7 +53,8 @@ impl Places<'_> {
         let overlooked = failure.out_of_reach.as_ref().map(|(path, _)| path.clone());
         overlooked.or_else(|| {
             let refused = failure.refused(&session.machine);
-            let is_new = |copy: &String| session.machine.resolve(copy).is_ok_and(|(real, _)| !refused.contains(&real));
+            let is_new =
+                |copy: &String| session.machine.resolve(copy).is_ok_and(|(real, _)| !refused.contains(&real));
             self.copies(session, load, asker, &failure.name).find(is_new)
         })
     }
@@ -74,7 +75,11 @@ impl Places<'_> {
         let suits_processor = move |path: &String| {
             !path.contains("/glibc-hwcaps/") || levels.contains(&base_name(path::parent(path)))
         };
-        packaged.cloned().chain(around).filter(suits_processor).filter(|path| session.open_library(path, image).is_ok())
+        packaged
+            .cloned()
+            .chain(around)
+            .filter(suits_processor)
+            .filter(|path| session.open_library(path, image).is_ok())
     }
 
     /// Those of `--search`, those around the asker and the file that is being loaded, and the usual ones.

@@ -7,7 +7,9 @@ mod elf;
 mod fields;
 mod macho;
 
-use crate::binary::{self, Description, Format};
+use std::sync::Arc;
+
+use crate::binary::{self, Description, Format, Image};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Edit {
@@ -49,15 +51,30 @@ pub(crate) struct Edited {
 
 /// An ad hoc signature is renewed. One made with a certificate is replaced only if `may_break_signature`.
 pub(crate) fn apply(bytes: &[u8], edits: &[Edit], may_break_signature: bool) -> Result<Edited> {
-    let bytes = match binary::format_of(&bytes[..bytes.len().min(binary::HEAD)]) {
-        Some(Format::Elf) => elf::apply(bytes, edits)?,
-        Some(Format::MachO) => macho::apply(bytes, edits, may_break_signature)?,
+    let before = binary::describe(bytes).map_err(|defect| refuse(defect.text()))?;
+    let bytes = match before[0].format {
+        Format::Elf => elf::apply(bytes, edits)?,
+        Format::MachO => macho::apply(bytes, edits, may_break_signature)?,
         _ => return Err(refuse("is neither ELF nor Mach-O")),
     };
-    match binary::describe(&bytes) {
-        Err(defect) => Err(refuse(format!("would be left as a file that {}", defect.text()))),
-        description => Ok(Edited { bytes, description }),
+    let after = binary::describe(&bytes)
+        .map_err(|defect| refuse(format!("would be left as a file that {}", defect.text())))?;
+    // Where tables overlap or misstate their sizes, an edit to one can change another, or be lost.
+    let is_faithful = |new: &Arc<Image>| {
+        before.iter().any(|old| keeps_symbols(old, new))
+            && (new.format != Format::Elf || edits.iter().all(|edit| elf::shows(new, edit)))
+    };
+    if after.iter().all(is_faithful) { Ok(Edited { bytes, description: Ok(after) }) } else { Err(damaged()) }
+}
+
+fn keeps_symbols(old: &Image, new: &Image) -> bool {
+    fn imports(image: &Image) -> impl Iterator<Item = (&String, bool)> {
+        image.imports.iter().map(|import| (&import.name, import.is_weak))
     }
+    let was_damaged = old.macho.trie.as_ref().is_some_and(|trie| trie.damage.is_some());
+    (&old.arch, &old.name) == (&new.arch, &new.name)
+        && imports(old).eq(imports(new))
+        && (was_damaged || old.exported_names().eq(new.exported_names()))
 }
 
 fn refuse(text: impl Into<String>) -> Refusal {

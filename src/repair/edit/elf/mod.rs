@@ -8,6 +8,7 @@ use object::elf;
 
 use super::fields::{length, overwrite, part, refill, string};
 use super::{Edit, Result, damaged, refuse, terminated};
+use crate::binary::Image;
 use append::Block;
 use tables::{Span, Tables};
 
@@ -55,6 +56,21 @@ pub(super) fn apply(bytes: &[u8], edits: &[Edit]) -> Result<Vec<u8>> {
         }
     }
     file.write()
+}
+
+pub(super) fn shows(image: &Image, edit: &Edit) -> bool {
+    let (elf, needs) = (&image.elf, |name: &String| image.needs.iter().any(|need| need.name == *name));
+    match edit {
+        Edit::SetRunPath { list, is_inherited } => {
+            elf.runpath.is_none() == *is_inherited
+                && elf.runpath.as_ref().or(elf.rpath.as_ref()) == Some(list)
+        }
+        Edit::Rename { old, new } => old == new || !needs(old),
+        Edit::AddNeeded(name) => needs(name),
+        Edit::SetInterpreter(path) => elf.interpreter.as_ref() == Some(path),
+        Edit::ClearExecutableStack => !elf.needs_executable_stack,
+        _ => false,
+    }
 }
 
 impl File {
