@@ -18,6 +18,7 @@ use crate::binary::{Lookup, describe};
 use crate::input::archive;
 use crate::loader;
 use crate::report;
+use crate::toolchain::shell::Handover;
 
 fn config(cases: u32) -> ProptestConfig {
     ProptestConfig {
@@ -65,6 +66,24 @@ fn library() -> impl Strategy<Value = Library> {
     (btree_set("lib[a-z]{1,8}\\.so", 0..5), btree_set("_[a-zA-Z$]{0,12}[0-9]", 1..20)).prop_map(
         |(needs, exports)| Library { needs: Vec::from_iter(needs), exports: Vec::from_iter(exports) },
     )
+}
+
+/// A wrapper, and the program that it runs.
+fn wrapper() -> impl Strategy<Value = (String, String)> {
+    let forms = [
+        r#"exec "DIR/NAME" "$@""#,
+        "top='DIR'\nexec \"${top}/NAME\" -v \"$@\"",
+        r#"real="DIR/NAME"; : ${REAL:=$real}; "$REAL" "$@"; exit $?"#,
+        "case $1 in\n  -v) echo 1; exit ;;\n  *) exec 'DIR'/NAME \"$@\" ;;\nesac",
+        "run() { exec \"DIR/NAME\" \"$@\"; }\nif [ -n \"$UNSET\" ]; then exit 1; fi\nrun \"$@\"",
+        r#"exec "$(dirname "DIR/x")/NAME" "$@""#,
+    ];
+    (select(forms.to_vec()), "(/[a-z #;]{1,8}){1,3}", "x[a-z]{1,8}").prop_map(|(form, folder, name)| {
+        (
+            format!("#!/bin/sh\n{}\n", form.replace("DIR", &folder).replace("NAME", &name)),
+            format!("{folder}/{name}"),
+        )
+    })
 }
 
 fn members() -> impl Strategy<Value = Vec<(String, Vec<u8>)>> {
@@ -239,6 +258,17 @@ proptest! {
             prop_assert_eq!(&cache[name], &[format!("/lib/{name}")]);
         }
         targets::named("cache")(&file);
+    }
+
+    #[test]
+    fn a_wrapper_leads_to_its_program(
+        (script, program) in wrapper(),
+        file in mangled(wrapper().prop_map(|(script, _)| script.into())),
+    ) {
+        let Handover::To { call, .. } = targets::script(&script) else { panic!("{script}") };
+        let (call, wanted) = (format!("{call:?}"), format!("program: {program:?}"));
+        prop_assert!(call.contains(&wanted), "{}", call);
+        targets::named("script")(&file);
     }
 
     #[test]

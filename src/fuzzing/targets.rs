@@ -15,6 +15,8 @@ use crate::loader;
 use crate::package::{self, Options};
 use crate::report;
 use crate::rules::RuleSet;
+use crate::toolchain::Site;
+use crate::toolchain::shell::{self, Handover};
 
 pub(super) fn named(name: &str) -> fn(&[u8]) {
     match name {
@@ -28,6 +30,7 @@ pub(super) fn named(name: &str) -> fn(&[u8]) {
         "package" => package,
         "rules" => rules,
         "cache" => cache,
+        "script" => |data| drop(script(&String::from_utf8_lossy(data))),
         "edit_elf" => |data| super::editors::target(Format::Elf, data),
         "edit_macho" => |data| super::editors::target(Format::MachO, data),
         _ => panic!("there is no fuzz target `{name}`"),
@@ -105,6 +108,18 @@ fn cache(data: &[u8]) {
     for text in cache.keys().chain(cache.values().flatten()).take(16) {
         assert!(memchr::memmem::find(data, format!("{text}\0").as_bytes()).is_some(), "{text}");
     }
+}
+
+/// Where a wrapper hands over, it does so on one of its lines.
+pub(super) fn script(text: &str) -> Handover {
+    let root = tempfile::tempdir().unwrap();
+    let site = Site::new(Some(root.path()), Default::default(), &[]).unwrap();
+    let handover = shell::follow(&site, "/bin/ld", text, &shell::Call::default());
+    if let Handover::To { line, .. } = handover {
+        assert!((1..=text.split('\n').count()).contains(&line), "line {line}");
+    }
+    assert_eq!(root.path().read_dir().unwrap().count(), 0);
+    handover
 }
 
 /// A faulty file is named with the fault, and the rules of any other can be run on their examples.

@@ -165,3 +165,24 @@ pub(crate) fn fit_threads() {
         let _ = rayon::ThreadPoolBuilder::new().num_threads(room).build_global();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The limit that `bytes` pass, after `packed` bytes have already grown to `unpacked`.
+    fn passed(packed: u64, unpacked: u64, bytes: &[u8]) -> Option<Limit> {
+        let meter = Arc::new(Meter { packed: packed.into(), unpacked: unpacked.into(), ..Meter::default() });
+        Limit::of(&io::copy(&mut meter.unpacked(bytes, DEFLATE_RATIO), &mut io::sink()).err()?)
+    }
+
+    #[test]
+    fn past_the_free_amount_an_input_grows_only_in_proportion() {
+        let refusal = Some(Limit::UnpackedSize { ratio: DEFLATE_RATIO });
+        assert_eq!(passed(1, FREE_BYTES - 100, &[0; 100]), None);
+        assert_eq!(passed(1, FREE_BYTES - 100, &[0; 101]), refusal);
+        assert_eq!(passed(1, FREE_BYTES - 100, b"\n\n"), refusal);
+        assert_eq!(passed(1 << 30, 99 << 30, &[0; 101]), None);
+        assert_eq!(passed(1 << 30, 100 << 30, &[0]), refusal);
+    }
+}

@@ -1,9 +1,10 @@
 //! Reads an archive in place and lays it over a machine.
 //!
 //! Each binary is inflated, described and dropped. The bytes held at one time are those of the
-//! largest file met, plus a fixed allowance that the smaller files share.
+//! largest file met, plus a fixed allowance that the smaller files share. A huge one goes to a temporary
+//! file without a name, of which only the tables are then read.
 
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 use std::sync::{Condvar, Mutex};
 
@@ -14,9 +15,10 @@ use super::layout;
 use crate::binary::{self, Defect, Description};
 use crate::input::Limit;
 use crate::input::archive::{self, Container, Member};
-use crate::machine::{LONGEST_TEXT, Machine, Node, path};
+use crate::machine::{self, LONGEST_TEXT, Machine, Node, path};
 
 const SHARED_BYTES: u64 = 48 << 20;
+const LARGEST_IN_MEMORY: u64 = 256 << 20;
 const LARGEST_MEMBER: u64 = 4 << 30;
 /// For all the metadata that is kept of one archive.
 const TEXT_BYTES: u64 = 64 << 20;
@@ -156,6 +158,13 @@ fn read(name: &str, reader: &mut dyn Read, size: u64, room: &Room) -> io::Result
         )));
     }
     room.holding(size, move || {
+        // Without a temporary folder, as in a read-only container, memory has to do.
+        if size > LARGEST_IN_MEMORY
+            && let Ok(mut copy) = tempfile::tempfile()
+        {
+            io::copy(&mut BufReader::with_capacity(1 << 20, data.chain(reader).take(size)), &mut copy)?;
+            return Ok(Content::Binary(binary::describe(&machine::map(&copy)?)));
+        }
         data.try_reserve_exact(size as usize)?;
         reader.take(size).read_to_end(&mut data)?;
         Ok(Content::Binary(binary::describe(&data)))
