@@ -73,10 +73,7 @@ pub(super) fn rank(differences: Vec<Difference>, finding: Option<&Finding>) -> V
             one.name = code.map_or(one.name.clone(), str::to_owned);
         }
         let is_repeat = !seen.insert((one.kind, one.name.clone()))
-            || one.kind == Kind::Check
-                && ranked.iter().take(LEADERS).any(|other| {
-                    !other.is_symptom() && (covers(other, &one) || one.name.ends_with(&other.name))
-                });
+            || ranked.iter().take(LEADERS).any(|other| restates(&one, other));
         symptoms += usize::from(one.is_symptom() && !is_repeat);
         if !is_repeat && (!one.is_symptom() || symptoms <= MOST_SYMPTOMS) {
             ranked.push(one);
