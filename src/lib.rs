@@ -34,6 +34,10 @@ mod diagnose;
 
 mod toolchain;
 
+mod verify;
+
+mod build;
+
 mod repair;
 
 mod compare;

@@ -8,6 +8,7 @@ mod explain;
 mod fix;
 mod output;
 mod rules;
+mod run;
 mod triage;
 mod which;
 
@@ -43,6 +44,8 @@ struct Arguments {
 enum Command {
     /// Say why a build failed, from its log (the default)
     Explain(explain::Explain),
+    /// Run a build, test the cause of a failure on this machine, and check what a success made
+    Run(run::Run),
     /// Say whether a binary, folder, wheel or package will load, and if not, why
     Check(check::Check),
     /// Make a binary or wheel load without rebuilding it
@@ -79,6 +82,7 @@ impl Command {
         let rules = &RuleSet::load(&common.rules).map_err(|error| error.to_string())?;
         match self {
             Self::Explain(command) => command.run(common, rules),
+            Self::Run(command) => command.run(common, rules),
             Self::Check(command) => command.run(common),
             Self::Fix(command) => command.run(common, rules),
             Self::Doctor(command) => command.run(common, rules),
@@ -120,9 +124,11 @@ enum Format {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
-    Sound = 0,
-    ErrorFound = 1,
-    Unable = 2,
+    Sound,
+    ErrorFound,
+    Unable,
+    /// That of the user's command.
+    Passed(i32),
 }
 
 impl Status {
@@ -134,6 +140,7 @@ impl Status {
 /// Runs the `buildwhy` program with this process's arguments, and returns its exit status.
 pub fn main() -> ExitCode {
     let Arguments { command, explain, common } = Arguments::parse();
+    crate::input::fit_threads();
     let outcome = match command {
         Some(_) if !explain.logs.is_empty() => Err("name the logs after the command".to_owned()),
         command => command.unwrap_or(Command::Explain(explain)).run(&common),
@@ -143,7 +150,13 @@ pub fn main() -> ExitCode {
         complain(&reason);
         Status::Unable
     });
-    ExitCode::from(status as u8)
+    match status {
+        Status::Sound => ExitCode::SUCCESS,
+        Status::ErrorFound => ExitCode::from(1),
+        Status::Unable => ExitCode::from(2),
+        // Windows has statuses that no `ExitCode` holds.
+        Status::Passed(status) => std::process::exit(status),
+    }
 }
 
 fn complain(reason: &str) {

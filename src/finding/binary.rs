@@ -74,6 +74,18 @@ impl Finding {
         self.fixes.push(Fix { kind, summary: summary.into(), command });
         self
     }
+
+    /// Like [`Self::fix`], for one that is better than those so far.
+    pub(crate) fn first_fix(
+        self,
+        kind: FixKind,
+        summary: impl Into<String>,
+        command: Option<String>,
+    ) -> Self {
+        let mut finding = self.fix(kind, summary, command);
+        finding.fixes.rotate_right(1);
+        finding
+    }
 }
 
 impl Location {

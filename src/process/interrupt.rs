@@ -38,7 +38,12 @@ pub(crate) fn is_interrupted() -> bool {
 
 /// Ends this process by the signal that was put off, if any, so that the shell sees it.
 pub(crate) fn obey_interruption() {
-    if let Some(number) = received() {
-        let _ = signal_hook::low_level::emulate_default_handler(number);
+    received().into_iter().for_each(end_by);
+}
+
+/// Ends this process by `signal`, if that is one that asks a program to stop.
+pub(crate) fn end_by(signal: i32) {
+    if STOPS.contains(&signal) {
+        let _ = signal_hook::low_level::emulate_default_handler(signal);
     }
 }

@@ -2,11 +2,13 @@
 
 mod interrupt;
 mod limited;
+mod watched;
 
 use std::process::ExitStatus;
 
-pub(crate) use interrupt::{defer_interruption, is_interrupted, obey_interruption};
-pub(crate) use limited::{Captured, capture, logged};
+pub(crate) use interrupt::{defer_interruption, end_by, is_interrupted, obey_interruption};
+pub(crate) use limited::{capture, logged};
+pub(crate) use watched::Watched;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ending {

@@ -3,7 +3,7 @@
 use super::binaries::verdicts;
 use super::mask::mask;
 use super::printable;
-use crate::finding::{Finding, Report, Severity};
+use crate::finding::{Certainty, Finding, Report, Severity};
 
 const MOST_LINES: usize = 100;
 /// Lines kept free for the versions, the notes and the count of what was left out.
@@ -31,8 +31,12 @@ pub(crate) fn markdown(report: &Report) -> String {
         lines.extend([String::new(), format!("{left_out} further findings are left out.")]);
     }
 
-    let (title, source) =
-        if report.files.is_some() { ("## Files", "files") } else { ("## Seen in the log", "log") };
+    let is_tested = report.findings.iter().any(|finding| finding.certainty == Certainty::Verified);
+    let (title, source) = match (report.logs.is_empty(), is_tested || report.files.is_some()) {
+        (true, _) => ("## Files", "the files alone"),
+        (false, true) => ("## Seen in the log", "the log and the machine that it came from"),
+        (false, false) => ("## Seen in the log", "the log alone"),
+    };
     lines.extend([String::new(), title.to_owned(), String::new()]);
     lines.extend(
         report.files.iter().flat_map(|files| verdicts(files)).map(|line| format!("- {}", prose(&line))),
@@ -45,10 +49,7 @@ pub(crate) fn markdown(report: &Report) -> String {
         lines.extend(log.notes.iter().map(|note| format!("  - {}", prose(note))));
     }
     lines.truncate(MOST_LINES - 2);
-    lines.extend([
-        String::new(),
-        format!("Made by buildwhy {} from the {source} alone.", env!("CARGO_PKG_VERSION")),
-    ]);
+    lines.extend([String::new(), format!("Made by buildwhy {} from {source}.", env!("CARGO_PKG_VERSION"))]);
     lines.join("\n") + "\n"
 }
 
@@ -72,8 +73,8 @@ pub(super) fn section(finding: &Finding) -> Vec<String> {
         lines.extend(finding.evidence.iter().map(|note| format!("- {}", prose(note))));
     }
 
-    let mut shown: Vec<_> =
-        finding.excerpt.iter().chain(finding.knock_on.iter().take(MOST_KNOCK_ONS)).collect();
+    let effects = finding.knock_on.iter().filter(|effect| effect.file == finding.location.file);
+    let mut shown: Vec<_> = finding.excerpt.iter().chain(effects.take(MOST_KNOCK_ONS)).collect();
     shown.sort_by_key(|line| line.line);
     shown.dedup_by_key(|line| line.line);
     let shown = shown.iter().map(|line| {

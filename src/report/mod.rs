@@ -8,6 +8,7 @@ pub(crate) mod fix;
 mod markdown;
 mod mask;
 pub(crate) mod rules;
+pub(crate) mod run;
 mod text;
 pub(crate) mod triage;
 pub(crate) mod which;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::printable;
-use crate::finding::{Certainty, Finding, Fix, Report, Severity};
+use crate::finding::{Certainty, Finding, Fix, LogSummary, Report, Severity};
 use crate::text::{base_name, contains_word, listing, shorten};
 
 const WIDTH: usize = 100;
@@ -18,8 +18,19 @@ const MOST_BRIEFS: usize = 2;
 /// With colour codes, for the writer to strip where they are unwanted.
 pub(crate) fn text(report: &Report) -> String {
     let mut parts = Vec::new();
-    for log in &report.logs {
-        let mut findings = report.findings.iter().filter(|finding| finding.location.file == log.file);
+    // A finding in a configure step's own log, or in a product, goes with the log that led to it.
+    for log in report.logs.iter().filter(|log| !is_side_log(report, log)) {
+        let is_other = |file: &str| {
+            report
+                .logs
+                .iter()
+                .any(|other| !is_side_log(report, other) && other.file != log.file && other.file == file)
+        };
+        let has_elsewhere = |finding: &Finding| {
+            is_other(&finding.location.file)
+                || finding.knock_on.first().is_some_and(|effect| is_other(&effect.file))
+        };
+        let mut findings = report.findings.iter().filter(|finding| !has_elsewhere(finding));
         parts.push(match findings.next() {
             Some(first) => render(first, true),
             None => printable(&format!("no failure found in {} ({} lines)", log.file, log.lines)),
@@ -37,11 +48,19 @@ pub(crate) fn text(report: &Report) -> String {
     parts.join("\n\n") + "\n"
 }
 
+/// Whether a log was opened because the failure in another led to it.
+fn is_side_log(report: &Report, log: &LogSummary) -> bool {
+    let is_continued =
+        |finding: &Finding| finding.knock_on.first().is_some_and(|effect| effect.file != log.file);
+    report.findings.iter().any(|finding| finding.location.file == log.file && is_continued(finding))
+}
+
 pub(super) fn render(finding: &Finding, in_full: bool) -> String {
     let level = if finding.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
     let hedge = match (finding.certainty, finding.location.line) {
         (Certainty::Possible, Some(_)) => " (a guess)",
-        (Certainty::Possible, None) => " (may be harmless)",
+        (Certainty::Possible, None) if finding.severity == Severity::Warning => " (may be harmless)",
+        (Certainty::Verified, Some(_)) => " (verified)",
         _ => "",
     };
     let title =
@@ -68,8 +87,9 @@ pub(super) fn render(finding: &Finding, in_full: bool) -> String {
             say(
                 Level::NOTE,
                 fill(&format!(
-                    "line {} follows from this: {}",
+                    "line {}{} follows from this: {}",
                     effect.line.unwrap_or_default(),
+                    if effect.file == finding.location.file { "" } else { " of the build's log" },
                     shorten(&effect.text, 140)
                 )),
             );

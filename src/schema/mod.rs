@@ -6,6 +6,7 @@ pub(crate) mod bisect;
 pub(crate) mod diff;
 pub(crate) mod doctor;
 pub(crate) mod fix;
+pub(crate) mod run;
 pub(crate) mod triage;
 pub(crate) mod which;
 

@@ -65,7 +65,7 @@ pub(super) fn fix<'a, 'r: 'a>(
     } else {
         format!("install {what} ({})", elsewhere.join(", "))
     };
-    Some(Fix { kind: FixKind::Install, summary, command: Some(command(manager, &names)) })
+    Some(Fix { kind: FixKind::Install, summary, command: Some(manager.install_command(&names)) })
 }
 
 /// The rule's keys of the package tables, filled in.
@@ -89,20 +89,4 @@ fn usual_managers(platform: Option<Platform>) -> &'static [Manager] {
         Some(Platform::Bsd) => &[],
         None => &[Manager::Apt, Manager::Dnf, Manager::Brew],
     }
-}
-
-/// The names come from our own tables, so they need no quoting.
-fn command(manager: Manager, names: &[String]) -> String {
-    let verb = match manager {
-        Manager::Apt => "sudo apt-get install",
-        Manager::Dnf => "sudo dnf install",
-        Manager::Pacman => "sudo pacman -S",
-        Manager::Apk => "apk add",
-        Manager::Brew => "brew install",
-        Manager::Macports => "sudo port install",
-        Manager::Conda => "conda install -c conda-forge",
-        Manager::Nix => "nix-shell -p",
-        Manager::Vcpkg => "vcpkg install",
-    };
-    format!("{verb} {}", names.join(" "))
 }

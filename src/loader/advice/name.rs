@@ -16,20 +16,46 @@ pub(crate) struct Name {
 impl Name {
     pub(crate) fn new(symbol: &str, image: &Image) -> Self {
         let demangled = demangle_any(symbol);
-        let whole = demangled.as_deref().unwrap_or(c_name(symbol, image));
+        Self::of(symbol, demangled.as_deref().unwrap_or(c_name(symbol, image)), demangled.is_some())
+    }
+
+    /// A name as a linker prints it, which has most likely demangled it.
+    pub(crate) fn from_message(text: &str) -> Self {
+        let demangled = demangle_any(text);
+        Self::of(
+            text,
+            demangled.as_deref().unwrap_or(text),
+            demangled.is_some() || text.contains(['(', ':', ' ']),
+        )
+    }
+
+    fn of(symbol: &str, whole: &str, is_mangled: bool) -> Self {
         let bare = pattern!(r"\[abi:\w+\]|__cxx11::|__1::|^.* __\w+(?:call|cdecl) |^.* __cdecl ")
             .replace_all(whole.split('(').next().unwrap_or(whole), "");
-        Self {
-            symbol: symbol.into(),
-            shown: shorten(whole, 200),
-            path: bare.into(),
-            is_mangled: demangled.is_some(),
-        }
+        Self { symbol: symbol.into(), shown: shorten(whole, 400), path: bare.into(), is_mangled }
+    }
+
+    /// Whether both are one symbol, although two demanglers may space and abbreviate it differently.
+    pub(crate) fn is_same(&self, other: &Name) -> bool {
+        let plain = |name: &Name| {
+            let tight = name.shown.replace(' ', "");
+            pattern!(
+                r"std::basic_(string|[io]+stream)<char,std::char_traits<char>(?:,std::allocator<char>)?>"
+            )
+            .replace_all(&tight, "std::${1}")
+            .into_owned()
+        };
+        self.is_mangled == other.is_mangled && (self.symbol == other.symbol || plain(self) == plain(other))
     }
 
     /// How `found`, which `owner` defines, differs from this name, which `who` uses; and the remedy.
     pub(crate) fn difference(&self, found: &Name, who: &str, owner: &str) -> Option<(&'static str, String)> {
-        let abi = |name: &Name| [name.symbol.contains("cxx11"), name.symbol.contains("St3__1")];
+        let abi = |name: &Name| {
+            [
+                name.symbol.contains("cxx11"),
+                name.symbol.contains("St3__1") || name.symbol.contains("std::__1"),
+            ]
+        };
         Some(match (self.is_mangled, found.is_mangled) {
             (false, false) => return None,
             (false, true) => ("as C++", format!("declare it `extern \"C\"` where `{owner}` defines it")),

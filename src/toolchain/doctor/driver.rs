@@ -17,11 +17,11 @@ const NO_DEVICE: u32 = 100;
 const UNSUPPORTED_PTX: u32 = 222;
 
 /// Something that will ask the driver for a version of CUDA.
-pub(super) struct Demand {
-    pub(super) place: String,
-    pub(super) cuda: Version,
+pub(crate) struct Demand {
+    pub(crate) place: String,
+    pub(crate) cuda: Version,
     /// It makes new code, where a library only runs what it brings.
-    pub(super) is_toolkit: bool,
+    pub(crate) is_toolkit: bool,
 }
 
 pub(super) fn check(
@@ -151,7 +151,7 @@ fn stub_folder(site: &Site, sheet: &mut Sheet) {
     sheet.report([finding.warning()]);
 }
 
-fn too_old(version: &str, driver: Option<&Driver>, demand: &Demand) -> Option<Finding> {
+pub(crate) fn too_old(version: &str, driver: Option<&Driver>, demand: &Demand) -> Option<Finding> {
     let (own, Demand { place, cuda, is_toolkit }) = (number(version)?, demand);
     let shipped = Driver::branch_for(*cuda).map(|branch| branch.to_string());
     let least = fact("least_driver", &cuda.0.to_string()).or(shipped.as_deref())?;

@@ -9,7 +9,7 @@ mod apple;
 mod blame;
 mod build;
 mod compilers;
-mod driver;
+pub(crate) mod driver;
 mod failure;
 mod host_compiler;
 mod linux;

@@ -1,0 +1,104 @@
+//! Failures of CUDA's driver and toolkit, tested by `doctor` and against the runtime that the program loads.
+
+use super::case::Case;
+use super::load;
+use crate::binary::Version;
+use crate::finding::{Cause, Certainty, Finding, FixKind, Severity};
+use crate::text::{base_name, contains_any, contains_word};
+use crate::toolchain::cuda::{Driver, Gpus, kernel_module};
+use crate::toolchain::doctor::driver::{Demand, too_old};
+use crate::toolchain::doctor::{self, Topic};
+
+/// The CUDA runtime in the closure of the program that failed: its file and major version.
+fn runtime(case: &Case) -> Option<(String, Version)> {
+    load::suspects(case).iter().take(8).find_map(|file| {
+        let checked = load::judge(case.site, file)?.files?.into_iter().next()?;
+        let library =
+            checked.libraries.into_iter().find(|library| library.name.starts_with("libcudart.so."))?;
+        let major = pattern!(r"\.so\.(\d+)").extract(&library.name)?.parse().ok()?;
+        Some((library.path?, Version(major, 0, 0)))
+    })
+}
+
+pub(super) fn check_driver(case: &Case) -> Option<Finding> {
+    let (site, rule) = (case.site, case.finding.rule.as_str());
+    if !contains_any(rule, &["cuda", "nvidia", "torch"]) {
+        return None;
+    }
+    let Some(driver) = Driver::find(site) else {
+        // The stub that a program met must have come by a way that we cannot see.
+        let module = kernel_module(site).map(|version| {
+            format!("the kernel module {version} is loaded, so only the libraries are missing")
+        });
+        let finding = case
+            .proved(Cause::GpuDriver, "this machine has no NVIDIA driver".into())
+            .because("CUDA's runtime says that the driver is too old when there is none at all.")
+            .notes(["the loader finds no `libcuda.so.1`".into()].into_iter().chain(module))
+            .fix(FixKind::Install, "install the NVIDIA driver, or run the program on a machine with a GPU; start a container with `--gpus all`", None);
+        return (rule != "cuda-stub-driver")
+            .then_some(Finding { wont_help: vec!["another version of the CUDA toolkit".into()], ..finding });
+    };
+    let version = driver.version.as_ref()?;
+    let seen = format!("the driver is `{}`, version {version}", site.show(&driver.file));
+    if rule == "cuda-driver-insufficient" {
+        let (place, cuda) = runtime(case)?;
+        let demand = Demand { place, cuda, is_toolkit: false };
+        let misfit =
+            too_old(version, Some(&driver), &demand).filter(|misfit| misfit.severity == Severity::Error);
+        return Some(misfit.map_or_else(|| case.open(seen), |misfit| load::adopt(case, misfit)));
+    }
+    if rule != "cuda-no-device" {
+        return None;
+    }
+    let hidden =
+        site.env.get("CUDA_VISIBLE_DEVICES").filter(|list| ["", "-1", "none"].contains(&list.as_str()));
+    let has_card = !Gpus::find(site).cards.is_empty()
+        || site.machine.exists("/dev/nvidia0")
+        || site.machine.exists("/dev/dxg");
+    match hidden {
+        _ if !has_card => Some(
+            case.proved(Cause::GpuDriver, "the driver's library is here, but this machine shows no GPU".into())
+                .notes([seen, "there is no `/dev/nvidia0`, and neither the kernel module nor `nvidia-smi` lists a GPU".into()])
+                .fix(FixKind::Environment, "run it on a machine with a GPU and the driver's kernel module; start a container with `--gpus all`", None),
+        ),
+        Some(list) => Some(
+            case.proved(Cause::GpuDriver, format!("`CUDA_VISIBLE_DEVICES` is `{list}`, which hides every GPU"))
+                .fix(FixKind::Environment, "unset it", Some("unset CUDA_VISIBLE_DEVICES".into())),
+        ),
+        None => None,
+    }
+}
+
+/// `doctor`'s finding on the same fault, from a probe of the same tools.
+pub(super) fn check_toolchain(case: &Case) -> Option<Finding> {
+    let (site, finding) = (case.site, case.finding);
+    let is_about = |words: &[&str]| {
+        words
+            .iter()
+            .any(|word| contains_word(&finding.rule, word) || contains_word(&finding.location.text, word))
+    };
+    let topics: &[Topic] = match () {
+        () if is_about(&["cuda", "nvcc", "nvidia"]) => &[Topic::Cuda],
+        () if is_about(&["apple", "ld64", "xcrun", "xcode"]) => &[Topic::Compilers, Topic::Apple],
+        () if is_about(&["msvc", "windows"]) && cfg!(windows) => &[Topic::Windows],
+        () if finding.cause == Cause::SdkMismatch => &[Topic::Compilers, Topic::Linux],
+        () => return None,
+    };
+    // Of a missing file, the cause alone does not say that it is the same one.
+    let needs_subject = matches!(finding.cause, Cause::MissingTool | Cause::WrongPath);
+    let shares_subject = |own: &Finding| {
+        own.subject.as_deref().is_some_and(|subject| finding.location.text.contains(base_name(subject)))
+    };
+    let is_same = |own: &Finding| {
+        own.cause == finding.cause
+            && own.severity == Severity::Error
+            && own.certainty == Certainty::Verified
+            && (!needs_subject || shares_subject(own))
+    };
+    doctor::examine(site, site.rules, topics)
+        .report
+        .findings
+        .into_iter()
+        .find(is_same)
+        .map(|own| load::adopt(case, own))
+}

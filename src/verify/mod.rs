@@ -1,0 +1,157 @@
+//! Tests a log's findings on the machine, and confirms, corrects or withdraws each.
+//!
+//! A finding becomes `verified` only on evidence from this machine about this failure, so
+//! [`origin`] speaks first. Paths from the log are opened and never run; the only programs that
+//! run are those to which `CC`, its like or `PATH` lead, through [`toolbox`]. Each check is a
+//! function from a [`Case`] to its new finding, or to `None` where the machine has nothing to say.
+
+mod api;
+mod case;
+mod duplicate;
+mod exhaustion;
+mod flag;
+mod gpu;
+mod header;
+mod input;
+mod inquiry;
+mod invocation;
+mod library;
+mod load;
+mod makefile;
+mod module;
+mod origin;
+mod package;
+mod pkg_config;
+mod place;
+mod prefixes;
+mod products;
+mod project;
+mod python;
+mod retry;
+mod scene;
+mod side_log;
+mod steps;
+mod symbol;
+mod tool;
+mod toolbox;
+mod trail;
+mod version;
+
+pub(crate) use inquiry::Inquiry;
+pub(crate) use invocation::{Invocation, is_compiler};
+pub(crate) use products::check_products;
+pub(crate) use scene::{Run, Scene, Sightings};
+pub(crate) use side_log::is_side_log;
+
+use case::Case;
+use trail::Trail;
+
+use crate::finding::{Cause, Certainty, Finding, Report};
+
+/// Later findings are left as the log has them.
+const MOST_VERIFIED: usize = 8;
+
+/// The lines of the log that `report` points at.
+pub(crate) fn marks(report: &Report) -> Vec<u64> {
+    report.findings.iter().take(MOST_VERIFIED).filter_map(|finding| finding.location.line).collect()
+}
+
+/// `report` explains the one log of `site`.
+pub(crate) fn verify(report: &mut Report, site: &Inquiry) {
+    let Some(log) = report.logs.first_mut().filter(|_| !report.findings.is_empty()) else { return };
+    if let Some(reason) = origin::elsewhere(site, log) {
+        log.notes.push(format!("nothing was tested on this machine: {reason}"));
+        report
+            .findings
+            .iter_mut()
+            .for_each(|finding| finding.evidence.push(format!("not tested here: {reason}")));
+        return;
+    }
+    for (index, finding) in report.findings.iter_mut().take(MOST_VERIFIED).enumerate() {
+        let case = Case { site, trail: &site.trail, finding };
+        let outer = examine(&case);
+        let continued = side_log::continued(site, finding, &case.passage(30, 30)).filter(|_| index == 0);
+        let inner = continued.and_then(|mut continued| {
+            let file = std::fs::File::open(&continued.file).ok()?;
+            let trail = Trail::read(file, continued.finding.location.line.as_slice()).ok()?;
+            continued.finding = examine(&Case { site, trail: &trail, finding: &continued.finding });
+            Some(continued)
+        });
+        *finding = match inner {
+            Some(inner) if is_better(&inner.finding, &outer) => {
+                report.logs.push(inner.log);
+                inner.finding
+            }
+            _ => outer,
+        };
+    }
+    let mut signatures = std::collections::HashSet::new();
+    report.findings.retain(|finding| signatures.insert(finding.signature()));
+    report.findings.sort_by_key(|finding| finding.severity);
+}
+
+/// Whether the finding in a configure step's own log should replace the one on the screen.
+fn is_better(inner: &Finding, outer: &Finding) -> bool {
+    let is_verified = |finding: &Finding| finding.certainty == Certainty::Verified;
+    // A check that lacks a header or a library says the same as its summary, which knows the package.
+    let is_repetition = matches!(inner.cause, Cause::MissingHeader | Cause::MissingLibrary)
+        && outer.cause == Cause::MissingPackage;
+    inner.severity <= outer.severity && (!is_verified(outer) || is_verified(inner) && !is_repetition)
+}
+
+fn examine(case: &Case) -> Finding {
+    use Cause::*;
+    if let Some(reason) = origin::unanchored(case) {
+        return case.open(format!("not tested here: {reason}"));
+    }
+    let is_at_load = case.finding.rule.contains("load") || contains_loader(case.finding);
+    let checks: &[fn(&Case) -> Option<Finding>] = match case.finding.cause {
+        MissingHeader => &[header::check],
+        MissingLibrary => &[library::check],
+        MissingPackage => &[package::check],
+        MissingTool => &[tool::check, gpu::check_toolchain],
+        WrongPath => &[place::check, gpu::check_toolchain],
+        ToolVersion => &[version::check_tool],
+        DependencyVersion => &[version::check_package, api::check, link_error],
+        SourceError | LanguageStandard => &[api::check],
+        UnsupportedFlag => &[flag::check],
+        WarningAsError => &[api::check, flag::check_werror],
+        ArchMismatch | CorruptBinary if is_at_load => &[load::check, input::check],
+        ArchMismatch | CorruptBinary => &[input::check],
+        SdkMismatch => &[input::check, gpu::check_toolchain],
+        AbiMismatch if is_at_load => &[load::check],
+        UndefinedSymbol | AbiMismatch => &[link_error],
+        DuplicateSymbol => &[duplicate::check],
+        LibraryNotLoaded | SymbolNotFound | RuntimeTooOld | LoadRefused => &[load::check],
+        GpuDriver => &[gpu::check_driver, gpu::check_toolchain],
+        GpuArch | CudaHostCompiler | CudaVersion => &[gpu::check_toolchain],
+        OutOfMemory => &[exhaustion::check_memory],
+        DiskFull => &[exhaustion::check_disk],
+        Permission => &[exhaustion::check_permission],
+        _ => &[],
+    };
+    let Some(mut finding) = checks.iter().find_map(|check| check(case)) else { return case.finding.clone() };
+    // A prebuilt wheel is a way round whatever the machine shows.
+    let is_wheel = |fix: &&crate::finding::Fix| {
+        fix.command.as_ref().is_some_and(|command| command.contains("--only-binary"))
+    };
+    if !finding.fixes.iter().any(|fix| is_wheel(&fix)) && finding.severity == case.finding.severity {
+        finding.fixes.extend(case.finding.fixes.iter().filter(is_wheel).cloned());
+    }
+    finding
+}
+
+fn contains_loader(finding: &Finding) -> bool {
+    crate::text::contains_any(
+        &finding.location.text,
+        &["while loading", "ImportError", "OSError", "dlopen", "symbol lookup error"],
+    )
+}
+
+fn link_error(case: &Case) -> Option<Finding> {
+    let is_from_linker = crate::text::contains_any(
+        &case.finding.location.text,
+        &["undefined", "referenced from", "unresolved"],
+    );
+    is_from_linker.then(|| symbol::check(case))?
+}

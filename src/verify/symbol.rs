@@ -1,0 +1,379 @@
+//! An undefined symbol: which file has it, and why the linker did not take it from there.
+
+use object::{Object, ObjectSymbol};
+
+use super::case::Case;
+use super::inquiry::Inquiry;
+use super::invocation::{Input, Invocation};
+use super::retry::{Flags, Retry};
+use super::{library, toolbox};
+use crate::binary::{Image, Kind};
+use crate::finding::{Cause, Finding, FixKind};
+use crate::knowledge::symbols;
+use crate::loader::advice::Name;
+use crate::loader::slice_for;
+use crate::machine::path;
+use crate::text::{base_name, shell_word};
+
+/// The C++ names that are demangled in one file, in search of a match.
+const MOST_CANDIDATES: usize = 2000;
+
+/// A file that the link reads, and its place among the command's words.
+pub(super) fn inputs(site: &Inquiry, command: &Invocation) -> Vec<(usize, String)> {
+    let folders = library::searched(site, Some(command));
+    let find = |input| match input {
+        Input::File(file) => site.seek_for(command, file),
+        Input::Library(name) => {
+            let names = library::file_names(name, command.has("-static"));
+            folders
+                .iter()
+                .flat_map(|folder| names.iter().map(|name| path::join(folder, name)))
+                .find(|file| site.is_file(file))
+        }
+    };
+    command.inputs().filter_map(|(at, input)| Some((at, find(input)?))).collect()
+}
+
+pub(super) fn is_linkable(file: &str) -> bool {
+    pattern!(r"\.(?:o|obj|a|so|dylib|tbd|lib)$").is_match(file)
+}
+
+/// What `image` defines under the same qualified name as `wanted`, the likest first.
+fn namesake(image: &Image, wanted: &Name) -> Option<Name> {
+    let word = wanted
+        .path
+        .rsplit("::")
+        .next()?
+        .trim_start_matches('~')
+        .split(['<', ' '])
+        .next()
+        .filter(|word| !word.is_empty())?;
+    let finder = memchr::memmem::Finder::new(word);
+    let names =
+        image.exported_names().filter(|name| finder.find(name.as_bytes()).is_some()).take(MOST_CANDIDATES);
+    names
+        .map(|name| Name::new(&name, image))
+        .filter(|name| name.path == wanted.path)
+        .min_by_key(|name| !name.is_same(wanted))
+}
+
+/// The file behind a library, which for glibc's is named in a linker script.
+fn image_of(site: &Inquiry, file: &str, arch: &str) -> Option<std::sync::Arc<Image>> {
+    let images = site.describe(file).ok().or_else(|| {
+        let script = site.machine.read_text(file)?;
+        site.describe(&path::join(
+            path::parent(file),
+            pattern!(r"(?:GROUP|INPUT) *\( *([^\s)]+)").extract(&script)?,
+        ))
+        .ok()
+    })?;
+    slice_for(&images, arch).filter(|image| image.kind != Kind::Program).cloned()
+}
+
+/// Whether `file` has a definition that it keeps to itself: `static`, or of hidden visibility.
+fn hides(site: &Inquiry, file: &str, wanted: &Name) -> Option<bool> {
+    let (data, image) = (site.machine.read(file).ok()?, site.describe(file).ok()?.into_iter().next()?);
+    let in_object = |data: &[u8]| {
+        let Ok(object) = object::File::parse(data) else { return false };
+        let word = wanted.path.rsplit("::").next().unwrap_or_default();
+        let mut names =
+            object.symbols().filter(|symbol| symbol.is_definition()).filter_map(|symbol| symbol.name().ok());
+        names.any(|name| name.contains(word) && Name::new(name, &image).path == wanted.path)
+    };
+    Some(match object::read::archive::ArchiveFile::parse(&*data) {
+        Ok(archive) => {
+            archive.members().map_while(Result::ok).any(|member| member.data(&*data).is_ok_and(in_object))
+        }
+        Err(_) => in_object(&data),
+    })
+}
+
+pub(super) fn check(case: &Case) -> Option<Finding> {
+    let site = case.site;
+    let text = &case.finding.location.text;
+    let said = pattern!(
+        r#"reference to (?:symbol )?[`'](.+?)'|undefined (?:hidden )?symbol: (.+)|^"(.+)", referenced"#
+    )
+    .extract(text);
+    let is_apple = text.contains("referenced from");
+    let symbol = said.or(case.subject())?.split('@').next()?;
+    let wanted = Name::from_message(symbol.strip_prefix('_').filter(|_| is_apple).unwrap_or(symbol));
+    if wanted.path == "main" {
+        return None;
+    }
+    let command = case.invocation(true);
+    let arch = toolbox::target_arch(site, command.as_ref());
+    let inputs = command.as_ref().map(|command| inputs(site, command)).unwrap_or_default();
+    let own: Vec<String> = site
+        .project()
+        .files()
+        .filter(|file| is_linkable(file) && !file.contains("/CMakeFiles/3."))
+        .cloned()
+        .collect();
+    let define = |file: &String| Some((file.clone(), namesake(&*image_of(site, file, &arch)?, &wanted)?));
+    let linked: Vec<(usize, (String, Name))> =
+        inputs.iter().filter_map(|(at, file)| Some((*at, define(file)?))).collect();
+
+    if let Some((command, (at, (file, _)))) =
+        command.as_ref().zip(linked.iter().find(|(_, (_, name))| name.is_same(&wanted)))
+    {
+        return Some(out_of_order(case, command, *at, file, &wanted));
+    }
+    if let Some(finding) = linked.iter().find_map(|(_, (file, name))| near_miss(case, file, name, &wanted)) {
+        return Some(finding);
+    }
+    if let Some((_, file)) = inputs.iter().find(|(_, file)| hides(site, file, &wanted) == Some(true)) {
+        return Some(hidden(case, file, &wanted));
+    }
+
+    let in_project: Vec<(String, Name)> =
+        own.iter().take_while(|_| site.has_time()).filter_map(define).collect();
+    let exact = in_project
+        .iter()
+        .filter(|(_, name)| name.is_same(&wanted))
+        .min_by_key(|(file, _)| file.ends_with(".o"));
+    if let Some((file, name)) = exact {
+        return Some(not_linked(case, command.as_ref(), &inputs, file, name));
+    }
+    if let Some(finding) = in_project.iter().find_map(|(file, name)| near_miss(case, file, name, &wanted)) {
+        return Some(finding);
+    }
+    if let Some(file) = own
+        .iter()
+        .take_while(|_| site.has_time())
+        .find(|file| !file.ends_with(".o") && hides(site, file, &wanted) == Some(true))
+    {
+        return Some(hidden(case, file, &wanted));
+    }
+    let passage = case.passage(0, 2);
+    let told = pattern!(r"/lib([\w+-]+)\.so[.\d]*: error adding symbols").extract(&passage);
+    let outside = outside_libraries(site, command.as_ref(), &wanted, told);
+    let (file, name) = outside
+        .iter()
+        .take_while(|_| site.has_time())
+        .filter_map(define)
+        .find(|(_, name)| name.is_same(&wanted))?;
+    (library::short_name(&file) != "c").then(|| not_linked(case, command.as_ref(), &inputs, &file, &name))
+}
+
+/// A library of the system or of a prefix that defines `symbol`.
+pub(super) fn library_with(site: &Inquiry, symbol: &str) -> Option<String> {
+    let (wanted, arch) = (Name::from_message(symbol), toolbox::target_arch(site, None));
+    let defines = |file: &String| {
+        image_of(site, file, &arch)
+            .and_then(|image| namesake(&image, &wanted))
+            .is_some_and(|name| name.is_same(&wanted))
+    };
+    outside_libraries(site, None, &wanted, None).into_iter().take_while(|_| site.has_time()).find(defines)
+}
+
+/// The libraries that could be linked, those that the tables or the linker suggest first.
+fn outside_libraries(
+    site: &Inquiry,
+    command: Option<&Invocation>,
+    wanted: &Name,
+    told: Option<&str>,
+) -> Vec<String> {
+    let likely = told
+        .into_iter()
+        .chain(symbols::origin(&wanted.symbol).map(|origin| origin.library))
+        .chain(["m", "stdc++", "c++"]);
+    let searched = library::searched(site, command);
+    let named = likely
+        .flat_map(|name| library::file_names(name, false))
+        .flat_map(|name| searched.iter().map(move |folder| path::join(folder, &name)));
+    let prefixes = site
+        .prefixes()
+        .iter()
+        .filter(|prefix| !prefix.is_aloof)
+        .map(|prefix| path::join(&prefix.path, "lib"));
+    let all = searched.iter().cloned().chain(prefixes).flat_map(|folder| site.within(&folder));
+    // A sanitizer's runtime and a preloaded allocator define other libraries' names.
+    let is_stand_in = |file: &str| {
+        pattern!(r"^lib(?:[atl]|hwa|ub)san|^libgp|^libmemusage|^libc_malloc").is_match(base_name(file))
+    };
+    let is_small = |file: &str| site.metadata(file).is_some_and(|file| file.len() < 32 << 20);
+    let (shared, archives): (Vec<_>, Vec<_>) = all
+        .filter(|file| {
+            base_name(file).starts_with("lib") && is_linkable(file) && !is_stand_in(file) && is_small(file)
+        })
+        .partition(|file| !file.ends_with(".a"));
+    named
+        .filter(|file| site.is_file(file))
+        .chain(shared)
+        .chain(archives.into_iter().filter(|file| !file.starts_with("/usr/lib")))
+        .collect()
+}
+
+/// The flags that link `file`: as they go after the objects, and as they work anywhere.
+pub(super) fn flags_for(
+    site: &Inquiry,
+    command: Option<&Invocation>,
+    file: &str,
+    symbol: &str,
+) -> (Vec<String>, Vec<String>) {
+    let folder = path::parent(file);
+    let is_searched = library::searched(site, command).iter().any(|own| site.real(own) == site.real(folder));
+    let (is_shared, spelt) = (!file.ends_with(".a") && !file.ends_with(".o"), site.spell(folder));
+    let last = match base_name(file).starts_with("lib") && (is_shared || is_searched) {
+        true if is_searched => vec![format!("-l{}", library::short_name(file))],
+        true => vec![
+            format!("-L{spelt}"),
+            format!("-Wl,-rpath,{spelt}"),
+            format!("-l{}", library::short_name(file)),
+        ],
+        false => vec![site.spell(file)],
+    };
+    let guard = if is_shared { "-Wl,--no-as-needed".to_owned() } else { format!("-Wl,-u,{symbol}") };
+    let guard = (cfg!(target_os = "linux") && !file.ends_with(".o")).then_some(guard);
+    let anywhere = guard.into_iter().chain(last.clone()).collect();
+    (last, anywhere)
+}
+
+fn out_of_order(case: &Case, command: &Invocation, at: usize, file: &str, wanted: &Name) -> Finding {
+    let (site, word) = (case.site, &command.words[at]);
+    if site.is_newer_than_log(file) {
+        return case
+            .withdrawn(format!("`{}` defines it, and has changed since the build", site.show(file)), true);
+    }
+    let is_user = |(place, input): &(usize, Input)| {
+        *place > at && (matches!(input, Input::File(_)) || file.ends_with(".a"))
+    };
+    let Some((user, _)) = command.inputs().filter(is_user).last().filter(|_| !file.ends_with(".o")) else {
+        return case.open(format!("`{}` defines it, and is on the link line", site.show(file)));
+    };
+    let symbol = site
+        .describe(file)
+        .ok()
+        .and_then(|images| namesake(&images[0], wanted))
+        .map_or(wanted.symbol.clone(), |name| name.symbol);
+    let (last, anywhere) = flags_for(site, Some(command), file, &symbol);
+    let retry = Retry::new(site);
+    let moved = site.steps.position(super::is_compiler).and_then(|_| {
+        retry.clone().replace(word, "")?.arguments(super::is_compiler, std::slice::from_ref(word))
+    });
+    let mention = site.project().mention(site, |line| line.contains(word.as_str()));
+    case.proved(
+        Cause::UndefinedSymbol,
+        format!("`{word}` defines `{}`, but stands too early on the link line", wanted.shown),
+    )
+    .because("The linker takes from a library only what the files before it need.")
+    .notes([format!("`{}` has the symbol, and comes before `{}`", site.show(file), command.words[user])])
+    .notes(mention.map(|line| line.note(site)))
+    .fix(
+        FixKind::Flag,
+        format!(
+            "put `{word}` after `{}`; in a makefile, libraries belong in `LDLIBS`, not `LDFLAGS`",
+            command.words[user]
+        ),
+        moved.unwrap_or_else(|| retry.flags(Flags::Libraries { last: &last, anywhere: &anywhere })).text(),
+    )
+}
+
+fn not_linked(
+    case: &Case,
+    command: Option<&Invocation>,
+    inputs: &[(usize, String)],
+    file: &str,
+    name: &Name,
+) -> Finding {
+    let (site, shown) = (case.site, case.site.show(file));
+    let stem = library::short_name(file);
+    if let Some((_, other)) =
+        inputs.iter().find(|(_, other)| library::short_name(other) == stem && !other.ends_with(".o"))
+    {
+        let (other, spelt) = (site.show(other), [site.spell(file)]);
+        return case
+            .proved(
+                Cause::DependencyVersion,
+                format!(
+                    "the link takes `{other}`, which lacks `{}`, and not `{shown}`, which has it",
+                    name.shown
+                ),
+            )
+            .because(
+                "Of two copies of a library, the linker takes the one in the first folder that it searches.",
+            )
+            .fix(
+                FixKind::Flag,
+                format!("link against `{shown}`, or remove the other copy"),
+                Retry::new(site)
+                    .flags(Flags::Libraries {
+                        last: &spelt,
+                        anywhere: &flags_for(site, command, file, &name.symbol)
+                            .1
+                            .into_iter()
+                            .take(1)
+                            .chain(spelt.clone())
+                            .collect::<Vec<_>>(),
+                    })
+                    .text(),
+            );
+    }
+    let (last, anywhere) = flags_for(site, command, file, &name.symbol);
+    let flags = last.iter().map(|flag| shell_word(flag)).collect::<Vec<_>>().join(" ");
+    let state = if command.is_some() {
+        "which is not on the link line"
+    } else {
+        "which the link leaves out or names too early"
+    };
+    let driver = if stem.ends_with("c++") { ", or link with the C++ compiler" } else { "" };
+    case.proved(
+        Cause::UndefinedSymbol,
+        format!("`{}` is defined in `{}`, {state}", name.shown, base_name(file)),
+    )
+    .notes([format!("`{shown}` exports it")])
+    .fix(
+        FixKind::Flag,
+        format!("add `{flags}` after the objects{driver}"),
+        Retry::new(site).flags(Flags::Libraries { last: &last, anywhere: &anywhere }).text(),
+    )
+}
+
+fn near_miss(case: &Case, file: &str, found: &Name, wanted: &Name) -> Option<Finding> {
+    let (site, owner) = (case.site, case.site.show(file));
+    let user = case.source().or(case.finding.leads.user.as_deref()).map_or("the caller", base_name);
+    let (difference, remedy) = wanted.difference(found, user, &owner)?;
+    let flag = pattern!(r"`(-D_GLIBCXX\S+)`").extract(&remedy).map(str::to_owned);
+    let is_abi = flag.is_some() || difference.contains("C++ library");
+    let cause = if is_abi {
+        Cause::AbiMismatch
+    } else if case.finding.cause == Cause::AbiMismatch {
+        Cause::UndefinedSymbol
+    } else {
+        case.finding.cause
+    };
+    let finding = case
+        .proved(cause, format!("`{owner}` defines `{}` {difference}", wanted.path))
+        .notes([format!("it has `{}`", found.shown), format!("the link wants `{}`", wanted.shown)]);
+    let Some(flag) = flag else { return Some(finding.fix(FixKind::Edit, remedy, None)) };
+    let retry = Retry::new(site).cleaned().flags(Flags::Compile(&[flag]));
+    Some(
+        finding
+            .fix(
+                FixKind::Flag,
+                format!("{remedy}, as every file that passes strings to that library"),
+                retry.text(),
+            )
+            .fix(FixKind::Version, format!("or use a build of `{owner}` for the same ABI as the rest"), None),
+    )
+}
+
+fn hidden(case: &Case, file: &str, wanted: &Name) -> Finding {
+    let (site, owner) = (case.site, case.site.show(file));
+    let finding = case.proved(
+        Cause::UndefinedSymbol,
+        format!("`{owner}` defines `{}`, but does not export it", wanted.shown),
+    );
+    let finding = finding.because("The symbol is local there: it is `static`, has hidden visibility, or is left out by a version script.");
+    let flag = "-fvisibility=hidden";
+    let finding = match super::flag::source(site, flag) {
+        Some(source) => finding.notes([source.note(site)]).fix(
+            FixKind::Flag,
+            format!("build `{}` without `{flag}`", base_name(file)),
+            source.replaced(Retry::new(site).cleaned(), site, flag, "").and_then(|retry| retry.text()),
+        ),
+        None => finding,
+    };
+    finding.fix(FixKind::Edit, "export it with `__attribute__((visibility(\"default\")))` and no `static`, or call the library's public interface", None)
+}
