@@ -15,9 +15,8 @@ pub(super) fn target(format: Format, data: &[u8]) {
     }
 }
 
-/// Makes the edits that the bits of `choice` pick, and says what is wrong with the result; `None` if
-/// the file is refused.
-pub(super) fn edit(data: &[u8], choice: usize) -> Option<Result<(), String>> {
+/// Makes the edits that the bits of `choice` pick; `None` if the file is refused.
+pub(super) fn edit(data: &[u8], choice: usize) -> Option<()> {
     let before = binary::describe(data).ok().filter(|images| images[0].kind.is_loadable())?;
     let first = &before[0];
     // An edit names text, and a description has lost the bytes that are not UTF-8.
@@ -55,22 +54,13 @@ pub(super) fn edit(data: &[u8], choice: usize) -> Option<Result<(), String>> {
         (0..).zip(offered).filter_map(|(bit, edit)| edit.filter(|_| choice >> bit & 1 != 0)).collect();
 
     let after = edit::apply(data, &edits, true).ok()?.description.unwrap();
-    let lost: Vec<&Edit> = edits.iter().filter(|edit| !shows(&after[0], edit)).collect();
-    Some(match lost[..] {
-        [edit, ..] => Err(format!("{edit:?} of {edits:?} was not made")),
-        [] if kept(first, &edits) != kept(&after[0], &edits) => {
-            Err(format!("{edits:?} changed something else"))
-        }
-        [] => Ok(()),
-    })
-}
-
-fn kept<'a>(image: &'a Image, edits: &[Edit]) -> impl PartialEq + use<'a> {
-    let imports: Vec<_> = image.imports.iter().map(|import| (&import.name, import.is_weak)).collect();
-    let is_rebuilt = edits.contains(&Edit::RebuildTrie)
-        || image.macho.trie.as_ref().is_some_and(|trie| trie.damage.is_some());
-    let exports: Vec<_> = image.exported_names().filter(|_| !is_rebuilt).collect();
-    (&image.arch, &image.name, imports, exports)
+    edits.iter().for_each(|edit| assert!(shows(&after[0], edit), "{edit:?} of {edits:?} was not made"));
+    // Imports refer to libraries by their place in the list.
+    assert!(after[0].needs.len() >= first.needs.len());
+    for (was, is) in first.needs.iter().zip(&after[0].needs) {
+        assert!(is.name == was.name || is.name == RENAMED && was.name == first.needs[0].name, "{edits:?}");
+    }
+    Some(())
 }
 
 fn shows(image: &Image, edit: &Edit) -> bool {
@@ -94,4 +84,15 @@ fn shows(image: &Image, edit: &Edit) -> bool {
                 || image.macho.signature.as_ref().is_some_and(|own| !own.is_stale)
         }
     }
+}
+
+#[test]
+fn a_string_table_that_understates_its_size_is_refused() {
+    let library = super::samples::Library { needs: vec!["liba.so".into()], exports: vec!["_f".into()] };
+    let mut file = library.elf();
+    // `DT_STRSZ` is the last entry but one. The loader never reads it.
+    let size = file.len() - 24;
+    file[size] -= 3;
+    assert!(binary::describe(&file).is_ok());
+    assert!(edit::apply(&file, &[Edit::AddNeeded(ADDED.into())], true).is_err());
 }

@@ -224,7 +224,7 @@ proptest! {
     #[test]
     fn an_edit_is_made_and_nothing_else_changes(library in library(), choice: u8) {
         for file in [library.elf(), library.macho()] {
-            prop_assert_eq!(editors::edit(&file, choice.into()), Some(Ok(())));
+            prop_assert_eq!(editors::edit(&file, choice.into()), Some(()));
         }
     }
 
