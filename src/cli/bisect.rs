@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::{ArgGroup, Args};
 
 use super::{Common, Format, Status, complain, output};
-use crate::compare::bisect::{Candidates, Order, Outcome, Search, Source};
+use crate::compare::bisect::{Candidates, Order, Outcome, Progress, Search, Source};
 use crate::report::bisect as report;
 use crate::rules::RuleSet;
 
@@ -76,23 +76,22 @@ impl Bisect {
             Candidates { source, client: self.client, order: self.order, oldest: self.from, newest: self.to };
         let Self { command, all, fresh, timeout, state, .. } = self;
         let search = Search { command, versions: candidates.list()?, all, fresh, limit: timeout, state };
-        let searched = search.run(rules, |progress| {
+        let tell = |progress: Progress| {
             if io::stderr().is_terminal() {
                 // A closed terminal is no reason to stop searching.
                 let _ = io::stderr().write_all(report::progress(&progress).as_bytes());
             }
-        });
-        // After an interruption `main` ends by the signal, before it would print an error.
-        let Ok(bisection) = searched.inspect_err(|reason| complain(reason)) else {
-            return Ok(Status::Unable);
         };
-
         let render = match common.format {
             Format::Json => report::json,
             Format::Markdown => report::markdown,
             _ => report::text,
         };
-        output::write(common, &render(&bisection))?;
+        let searched = search.run(rules, tell, |bisection| output::write(common, &render(bisection)));
+        // After an interruption `main` ends by the signal, before it would print an error.
+        let Ok(bisection) = searched.inspect_err(|reason| complain(reason)) else {
+            return Ok(Status::Unable);
+        };
         Ok(match (bisection.has(Outcome::Good), bisection.has(Outcome::Bad)) {
             (true, _) => Status::Sound,
             (false, true) => Status::ErrorFound,

@@ -160,6 +160,7 @@ fn versions_are_put_in_their_ecosystems_order() {
 }
 
 #[test]
+#[ignore = "needs make"]
 fn a_trial_that_built_nothing_is_pointed_out() {
     let lab = Lab::new();
     lab.write("Makefile", "app:\n\ttouch app\n");

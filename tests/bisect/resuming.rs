@@ -26,6 +26,14 @@ fn a_finished_search_starts_again_unless_it_is_widened() {
 }
 
 #[test]
+fn a_report_that_cannot_be_written_loses_no_trial() {
+    let lab = with_history("ggb");
+    assert_eq!(search(&lab, "--output absent/report").status, Some(2));
+    assert_eq!(search(&lab, "--format json").report["newest_good"], "1.2");
+    assert_eq!(tried(&lab).len(), 3);
+}
+
+#[test]
 fn a_stored_search_resumes_however_it_was_saved() {
     let utf16 = "\u{feff}".encode_utf16().chain(FORMAT_1.encode_utf16()).flat_map(u16::to_le_bytes).collect();
     for stored in [FORMAT_1.into(), FORMAT_1.replace('\n', "\r\n").into_bytes(), utf16] {

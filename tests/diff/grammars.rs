@@ -28,6 +28,7 @@ fn each_statement_is_one_difference() {
         ("Successfully installed a-b-1.0 typing_extensions-{4.1|4.2rc1}", "dependency typing_extensions: 4.1 => 4.2rc1"),
         ("Successfully installed a-1.0{ wheel-0.4|}", "dependency wheel: 0.4 => "),
         ("  Using cached Cython-{0.29.37|3.0.1}-py2.py3-none-any.whl (1 MB)", "dependency Cython: 0.29.37 => 3.0.1"),
+        ("$ pip install -q a==1.0 'numpy=={1.26.4|2.0.0}'", "dependency numpy: 1.26.4 => 2.0.0"),
         (" + numpy=={1.26.4|2.0.0}", "dependency numpy: 1.26.4 => 2.0.0"),
         ("   Compiling openssl-sys v0.9.{90|102}", "dependency openssl-sys: 0.9.90 => 0.9.102"),
         ("└── nan@2.{22|10}.0", "dependency nan: 2.22.0 => 2.10.0"),

@@ -58,6 +58,7 @@ def build(pair: dict[str, str], work: Path) -> bool:
         kept, folder = work / "logs" / f"{pair['name']}.{log}.log", work / place / pair["name"]
         if kept.exists():
             continue
+        shutil.rmtree(folder, ignore_errors=True)
         if "source" in pair:
             shutil.copytree(debian_source(pair["source"], work), folder, symlinks=True)
         folder.mkdir(parents=True, exist_ok=True)

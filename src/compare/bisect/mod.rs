@@ -21,7 +21,7 @@ pub(crate) use versions::{Candidates, Order, Source};
 use crate::diagnose::Explainer;
 use crate::finding::Report;
 use crate::rules::RuleSet;
-use crate::schema::bisect::Record;
+use crate::schema::bisect::{Record, Status};
 use state::State;
 
 pub(crate) struct Search {
@@ -91,7 +91,13 @@ impl Bisection {
 }
 
 impl Search {
-    pub(crate) fn run(self, rules: &RuleSet, mut tell: impl FnMut(Progress)) -> Result<Bisection, String> {
+    /// The search counts as finished only once `deliver` has succeeded, so no trial is lost with a report.
+    pub(crate) fn run(
+        self,
+        rules: &RuleSet,
+        mut tell: impl FnMut(Progress),
+        deliver: impl FnOnce(&Bisection) -> Result<(), String>,
+    ) -> Result<Bisection, String> {
         script::require_placeholder(&self.command)?;
         let explainer = Explainer::new(rules);
         let mut state = State::open(&self)?;
@@ -109,11 +115,18 @@ impl Search {
                 return Err(format!("interrupted; the same command resumes the search from {place}"));
             };
             state.add(record)?;
-            self.trials(&state).last().into_iter().for_each(|trial| tell(Progress::Tried(trial)));
+            if let Some(trial) = self.trials(&state).last() {
+                tell(Progress::Tried(trial));
+            }
         }
+        let bisection = self.conclude(&state, &explainer, resumed);
+        deliver(&bisection)?;
         state.finish()?;
+        Ok(bisection)
+    }
 
-        let (outcomes, trials) = (self.outcomes(&state), self.trials(&state));
+    fn conclude(self, state: &State, explainer: &Explainer, resumed: usize) -> Bisection {
+        let (outcomes, trials) = (self.outcomes(state), self.trials(state));
         let newest = |outcome| Some(&self.versions[outcomes.iter().rposition(|one| *one == Some(outcome))?]);
         let failing = trials.iter().find(|trial| Some(&trial.version) == newest(Outcome::Bad));
         let explain = |trial: &Trial| {
@@ -127,7 +140,7 @@ impl Search {
             };
             plan::changes(&outcomes, from).into_iter().map(boundary).collect()
         };
-        Ok(Bisection {
+        Bisection {
             newest_good: newest(Outcome::Good).cloned(),
             boundaries: changes(Outcome::Good),
             recoveries: changes(Outcome::Bad),
@@ -136,13 +149,13 @@ impl Search {
             trials,
             resumed,
             versions: self.versions,
-        })
+        }
     }
 
     /// The trial whose failure is the one sought.
     fn reference<'s>(&self, state: &'s State) -> Option<&'s Record> {
-        let newest_first = self.versions.iter().rev().filter_map(|version| state.record(version));
-        newest_first.into_iter().find(|record| trial::is_telling(record))
+        let mut newest_first = self.versions.iter().rev().filter_map(|version| state.record(version));
+        newest_first.find(|record| record.status == Status::Failed)
     }
 
     fn outcomes(&self, state: &State) -> Vec<Option<Outcome>> {

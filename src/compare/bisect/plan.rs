@@ -30,6 +30,11 @@ pub(super) fn next(history: &History, all: bool) -> Option<usize> {
     if good.max(bad) < Some(newest_untried) && history.len() - newest_untried <= MOST_SKIPS {
         return Some(newest_untried);
     }
+    // With nothing but skips above the newest good version, a newer one may lie among them.
+    if let Some(above) = good.filter(|_| good > bad).and_then(|good| narrow(history, good + 1..history.len()))
+    {
+        return Some(above);
+    }
     let (Some(good), Some(bad)) = (good, bad) else { return survey(history) };
 
     let breaks = changes(history, Outcome::Good);
@@ -158,6 +163,7 @@ mod tests {
             (runs(&[(Skipped, 150), (Good, 5), (Bad, 45)]), Some(154)),
             (runs(&[(Good, 20), (Skipped, 170), (Bad, 10)]), Some(19)),
             (runs(&[(Good, 90), (Bad, 60), (Skipped, 50)]), Some(89)),
+            (runs(&[(Good, 133), (Skipped, 67)]), Some(132)),
             (runs(&[(Skipped, 200)]), None),
             (runs(&[(Bad, 200)]), None),
         ] {

@@ -29,26 +29,37 @@ impl State {
             || read(&path).map_err(|error| format!("cannot use {} as the state: {error}", path.display()));
         // What is not a state file gets no folder of logs beside it.
         earlier()?;
-        let lock = fs::create_dir_all(&logs)
-            .and_then(|()| File::create(logs.join("lock")))
-            .map_err(|error| format!("cannot write in {}: {error}", logs.display()))?;
+        let lock =
+            fs::create_dir_all(&logs).and_then(|()| File::create(logs.join("lock"))).map_err(|error| {
+                format!("cannot write in {}: {error}; `--state` names another place", logs.display())
+            })?;
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             return Err(format!("another search is using {}", path.display()));
         }
 
-        let earlier = earlier()?.filter(|_| !search.fresh);
-        if earlier.as_ref().is_some_and(|earlier| earlier.command != search.command) {
+        let earlier = earlier()?;
+        if !search.fresh && earlier.as_ref().is_some_and(|earlier| earlier.command != search.command) {
             return Err(format!("{} belongs to another command; `--fresh` discards it", path.display()));
         }
-        let continued = earlier.filter(|earlier| !earlier.finished || search.all && !earlier.all);
+        let continues = |earlier: &Stored| !search.fresh && (!earlier.finished || search.all && !earlier.all);
+        let (continued, discarded) = match earlier {
+            Some(earlier) if continues(&earlier) => (earlier.trials, Vec::new()),
+            earlier => (Vec::new(), earlier.map(|earlier| earlier.trials).unwrap_or_default()),
+        };
         let stored = Stored {
             format: STATE_FORMAT,
             command: search.command.clone(),
             all: search.all,
             finished: false,
-            trials: continued.map(|earlier| earlier.trials).unwrap_or_default(),
+            trials: continued,
         };
-        Ok(Self { path, logs, stored, _lock: lock })
+        let state = Self { path, logs, stored, _lock: lock };
+        state.save()?;
+        for record in discarded {
+            // A log that stays is only untidy.
+            let _ = fs::remove_file(state.log(&record.log));
+        }
+        Ok(state)
     }
 
     pub(super) fn path(&self) -> &Path {

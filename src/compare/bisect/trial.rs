@@ -113,11 +113,6 @@ fn is_cached_wheel(line: &str) -> bool {
     line.contains("Using cached ") && line.contains("-linux_")
 }
 
-/// Whether the trial failed in a way that could be the version's fault.
-pub(super) fn is_telling(record: &Record) -> bool {
-    record.status == Status::Failed
-}
-
 /// A trial is bad if the reference's root cause is among its errors; parallel jobs report in any order.
 pub(super) fn judge(record: &Record, reference: Option<&Record>) -> Outcome {
     let sought = reference.and_then(|reference| Some(signatures(reference.failures.first()?, reference)));

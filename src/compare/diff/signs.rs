@@ -39,6 +39,7 @@ const SIGNS: &[Sign] = &[
     (&["Successfully installed "], Dependency, Listed("pip"), "{}", || pattern!(r" (?<n>[\w.-]+)-(?<v>\d[\w.!+]*)")),
     (&["Requirement already satisfied"], Dependency, Glimpsed, "{}", || pattern!(r"satisfied: (?<n>[\w.-]+).*\((?<v>\d[\w.!+]*)\)$")),
     (&[".whl", ".tar.", ".tgz", ".zip"], Dependency, Glimpsed, "{}", || pattern!(r"^(?:Downloading|Using cached|Processing|Saved|npm http \w+ \w+ \d+|==> Pouring) (?:\S*[/\\])?(?<n>[A-Za-z][\w.@-]*?)--?(?<v>\d+(?:\.\d+)+(?:(?:a|b|rc|\.post|\.dev)\d+)?)[-._]")),
+    (&["install ", " add "], Dependency, Glimpsed, "{}", || pattern!(r#" ["']?(?<n>[A-Za-z][\w.-]*)(?:==|@=?)(?<v>\d+\.[\w.]*\w)"#)),
     (&["=="], Dependency, Partial("pins"), "{}", || pattern!(r"^(?:Collecting |\+ )?(?<n>[A-Za-z][\w.-]*)==(?<v>\d[\w.!+]*)(?:$| )")),
     (&["Compiling ", "Checking ", "Fresh "], Dependency, Partial("cargo"), "{}", || pattern!(r"^(?:Compiling|Checking|Fresh) (?<n>[\w-]+) v(?<v>\d\S*)")),
     (&["Downloaded ", "Adding ", "downloading ", "Installing ", "Using ", "Fetching "], Dependency, Glimpsed, "{}", || pattern!(r"^(?:Downloaded|Adding|go: downloading|Installing|Using|Fetching) (?<n>[A-Za-z][\w./-]*) (?:version )?v?(?<v>\d+\.\d\S*)")),
