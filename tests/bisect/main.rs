@@ -134,6 +134,18 @@ fn a_silent_failure_or_one_that_names_its_version_is_still_one_failure() {
 }
 
 #[test]
+fn a_name_that_moves_to_another_namespace_is_still_one_failure() {
+    let lab = Lab::new();
+    for (version, name) in
+        [("2", "dep::v2::Pool::open"), ("3", "dep::v3::File::open"), ("4", "dep::detail::File::open")]
+    {
+        lab.write(version, format!("/usr/bin/ld: a.o: undefined reference to `{name}()'\ncollect2: error: ld returned 1 exit status\n"));
+    }
+    let ran = bisect(&lab, "--format json --versions 1,2,3,4 -- sh -c '! cat {}'");
+    assert_eq!(["1", "2", "3", "4"].map(|version| ran.outcome(version)), ["good", "skipped", "bad", "bad"]);
+}
+
+#[test]
 fn a_version_is_never_shell_text() {
     let lab = Lab::new();
     let versions = "--format json --all --versions '1,2; touch marker,$(touch marker),../../3'";

@@ -128,10 +128,14 @@ pub(super) fn judge(record: &Record, reference: Option<&Record>) -> Outcome {
     }
 }
 
-/// The signature as it is, and without the version, which a subject such as `foo-1.2/foo.h` may hold.
+/// The signature as it is, and without what moves from release to release while the failure stays: the
+/// version in a subject such as `foo-1.2/foo.h`, and the namespace of a C++ name.
 fn signatures(failure: &Failure, record: &Record) -> [String; 2] {
     let Failure { cause, subject, detail } = failure;
-    let mask = |text: &Option<String>| text.as_ref().map(|text| masked(text, &record.version));
+    let namespace = pattern!(r"\b[a-z_]\w*::");
+    let mask = |text: &Option<String>| {
+        text.as_ref().map(|text| masked(&namespace.replace_all(text, ""), &record.version))
+    };
     [
         finding::signature(*cause, subject.as_deref(), detail.as_deref()),
         finding::signature(*cause, mask(subject).as_deref(), mask(detail).as_deref()),
