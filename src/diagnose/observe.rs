@@ -79,7 +79,7 @@ impl Seen<'_> {
     }
 }
 
-pub(super) fn observe<'r>(rules: &'r RuleSet, log: &Log) -> Vec<Seen<'r>> {
+pub(super) fn observe<'r>(rules: &'r RuleSet, log: &'r Log) -> Vec<Seen<'r>> {
     let matcher = Matcher::new(rules, log);
     let mut candidates = log.candidates.iter().peekable();
     let mut seen: Vec<Seen> = Vec::new();

@@ -3,8 +3,8 @@
 //! Quoted source code, echoed commands, the names of passing tests and a reporter's prose all hold
 //! words like "error". They are context for a message, and never a message themselves.
 
-use super::Line;
 use super::peel::Wrapper;
+use super::{Line, Sketch};
 use crate::text::{base_name, contains_any, starts_with_any};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,24 +36,26 @@ pub(super) fn classify(lines: &mut [Line]) {
         let line = &lines[index];
         let text = line.text.as_str();
 
-        fenced ^= text.matches("```").count() % 2 == 1 || text.starts_with("~~~") && is_fence(text);
+        let has_ticks = has!(line, "```");
+        fenced ^=
+            has_ticks && text.matches("```").count() % 2 == 1 || text.starts_with("~~~") && is_fence(text);
         in_script &= !text.starts_with("##[");
-        let set_off = fenced || line.indent > 0 || line.prefixed || text.contains("```");
+        let set_off = fenced || line.indent > 0 || line.prefixed || has_ticks;
         let form = if text.is_empty() {
             Form::Blank
         } else if is_fence(text) {
             Form::Fence
-        } else if in_script || is_quotation(text, previous, next) && !is_orphaned_include(text, previous) {
+        } else if in_script || is_quotation(text, previous, next) && !is_orphaned_include(line, previous) {
             Form::Quotation
         } else if text.starts_with("##[group]Run ") {
             Form::JobStep
-        } else if is_prompt(text) || is_python_prompt(line, previous) {
+        } else if is_prompt(line) || is_python_prompt(line, previous) {
             Form::Prompt
-        } else if is_command(text) {
+        } else if is_command(line) {
             Form::Command
-        } else if is_passing_test(text) || is_progress(text) {
+        } else if is_passing_test(line) || is_progress(text) {
             Form::Work
-        } else if !set_off && is_prose(text, next, is_thread) {
+        } else if !set_off && is_prose(line, next, is_thread) {
             Form::Prose
         } else {
             Form::Message
@@ -69,8 +71,9 @@ pub(super) fn classify(lines: &mut [Line]) {
 
         let line = &mut lines[index];
         line.form = form;
-        if form == Form::Message && line.text.contains("```") {
+        if form == Form::Message && has_ticks {
             line.text = line.text.replace("```", "");
+            line.sketch = Sketch::of(&line.text);
         }
     }
 }
@@ -82,7 +85,8 @@ fn is_fence(text: &str) -> bool {
 }
 
 fn is_quotation(text: &str, previous: &str, next: &str) -> bool {
-    let is_marker = |text: &str| text.contains('^') && text.chars().all(|c| "^~ -".contains(c));
+    let is_marker =
+        |text: &str| text.bytes().all(|byte| matches!(byte, b'^' | b'~' | b' ' | b'-')) && text.contains('^');
     let gutter = text.trim_start_matches(|c: char| c.is_ascii_digit()).trim_start();
     let is_frame = |text: &str| text.starts_with("File \"") && text.contains("\", line ");
     gutter.starts_with('|')
@@ -98,8 +102,8 @@ fn is_quotation(text: &str, previous: &str, next: &str) -> bool {
 }
 
 /// A tail of a log may start just after a diagnostic, leaving only the line that it quoted.
-fn is_orphaned_include(text: &str, previous: &str) -> bool {
-    text.contains("| #include") && !previous.contains(": ") && !previous.contains('|')
+fn is_orphaned_include(line: &Line, previous: &str) -> bool {
+    has!(line, "| #include") && !previous.contains(": ") && !previous.contains('|')
 }
 
 /// lld continues a message with `>>>` too, and Maven starts a goal so.
@@ -108,25 +112,25 @@ fn is_python_prompt(line: &Line, previous: &str) -> bool {
     is_typed && starts_with_any(&line.text, &[">>> import ", ">>> from "]) && !previous.starts_with(">>> ")
 }
 
-fn is_prompt(text: &str) -> bool {
+fn is_prompt(line: &Line) -> bool {
+    let text = line.text.as_str();
     starts_with_any(text, &["$ ", "% ", "❯ ", "➜ ", "λ ", "julia> ", "[Pipeline] sh", "Post job cleanup"])
-        || contains_any(&text[..text.floor_char_boundary(120)], &["$ ", "# ", " % ", ":\\"])
+        || has!(line, "$ ", "# ", " % ", ":\\") && contains_any(&text[..text.floor_char_boundary(120)], &["$ ", "# ", " % ", ":\\"])
             && pattern!(r"^(?:\([\w./-]+\) )?(?:\[?[\w.-]+@[\w.-]+[^$#%]{0,80}[$#%] |[\w.-]+:\S+ \w+\$ |(?:PS )?[A-Z]:\\[^>:]*> ?\w)")
                 .is_match(text)
 }
 
-fn is_command(text: &str) -> bool {
-    let by_libtool = starts_with_any(text, &["libtool: compile:", "libtool: link:"]) && text.contains(" -");
+fn is_command(line: &Line) -> bool {
+    let text = line.text.as_str();
+    let by_libtool = starts_with_any(text, &["libtool: compile:", "libtool: link:"]) && has!(line, " -");
     if by_libtool || starts_with_any(text, &["+ ", "++ ", "[command]", ": && "]) {
         return true;
     }
-    if !contains_any(text, &[" -", "\"-", " /c ", "\"/"])
-        || contains_any(text, &["error: ", "error C", "not found"])
-    {
+    if !has!(line, " -", "\"-", " /c ", "\"/") || has!(line, "error: ", "error C", "not found") {
         return false;
     }
-    let text = match text.split_once("] ") {
-        Some((counter, rest)) if text.starts_with('[') && counter.len() < 16 => rest,
+    let text = match after_bracket(text) {
+        Some(rest) if text.len() - rest.len() < 18 => rest,
         _ => text.strip_prefix("configure:").and_then(|rest| Some(rest.split_once(": ")?.1)).unwrap_or(text),
     };
     let mut words = text.split(' ').filter(|word| !word.contains('=')).map(|word| word.trim_matches('"'));
@@ -141,18 +145,23 @@ fn is_command(text: &str) -> bool {
     is_program && words.next().is_some_and(|word| word.contains(['-', '/', '.', '\\']))
 }
 
-fn is_passing_test(text: &str) -> bool {
+/// What follows a leading `[3/9] ` or `[ 45%] `.
+fn after_bracket(text: &str) -> Option<&str> {
+    let inside = text.strip_prefix('[')?;
+    memchr::memchr_iter(b']', inside.as_bytes()).find_map(|at| inside[at + 1..].strip_prefix(' '))
+}
+
+fn is_passing_test(line: &Line) -> bool {
+    let text = line.text.as_str();
     starts_with_any(
         text,
         &["PASS", "XFAIL", "SKIP", "ok ", "--- PASS", "=== RUN", "✓", "✔", "[       OK ]", "[ RUN      ]"],
     ) || text.ends_with("... ok")
         || text.ends_with(":PASS")
-        || contains_any(text, &["   Passed ", " PASSED"]) && !text.contains("FAILED")
+        || has!(line, "   Passed ", " PASSED") && !has!(line, "FAILED")
 }
 
 fn is_progress(text: &str) -> bool {
-    let after_counter =
-        text.strip_prefix('[').and_then(|rest| rest.split_once("] ")).map_or(text, |(_, rest)| rest);
     const VERBS: &[&str] = &[
         "Building C",
         "Built target ",
@@ -165,7 +174,7 @@ fn is_progress(text: &str) -> bool {
         "CXXLD ",
     ];
     // A parallel job's error may land on the same line.
-    starts_with_any(after_counter, VERBS) && !text.contains(": ")
+    starts_with_any(after_bracket(text).unwrap_or(text), VERBS) && !text.contains(": ")
 }
 
 /// Whether sentences lead up to a quoted or indented block, as in a report without fences.
@@ -176,18 +185,21 @@ fn opens_with_prose(lines: &[Line]) -> bool {
     (first.indent >= 4 || first.wrapper == Some(Wrapper::Quote))
         && opening.last().is_some_and(|line| line.text.is_empty())
         && sentences.peek().is_some()
-        && sentences.all(|line| is_prose(&line.text, "", true))
+        && sentences.all(|line| is_prose(line, "", true))
 }
 
 /// People write of themselves; tools seldom do. Around a pasted log, any sentence is a person's.
-fn is_prose(text: &str, next: &str, is_thread: bool) -> bool {
+fn is_prose(line: &Line, next: &str, is_thread: bool) -> bool {
+    let text = line.text.as_str();
     let personal =
         starts_with_any(text, &["I ", "I'", "Hi", "Hello", "Thanks", "My ", "Same ", "### ", "**Desc"])
             && !text.starts_with("Hint")
-            || contains_any(text, &[" I ", " I'm ", " I've ", " my ", " for me"]);
-    let ends_paragraph = next.is_empty() && text.split(' ').count() >= 4;
-    let sentence = text.starts_with(|c: char| c.is_ascii_uppercase())
-        && (text.ends_with(['.', ':', '?', '!']) || ends_paragraph);
-    let labelled = text.split(' ').take(3).any(|word| word.ends_with(':')) && !text.ends_with(':');
-    !labelled && (personal || is_thread && sentence)
+            || has!(line, " I ", " I'm ", " I've ", " my ", " for me");
+    let ends_paragraph = || next.is_empty() && text.split(' ').count() >= 4;
+    let sentence = || {
+        text.starts_with(|c: char| c.is_ascii_uppercase())
+            && (text.ends_with(['.', ':', '?', '!']) || ends_paragraph())
+    };
+    let labelled = || text.split(' ').take(3).any(|word| word.ends_with(':')) && !text.ends_with(':');
+    (personal || is_thread && sentence()) && !labelled()
 }

@@ -9,6 +9,8 @@
 
 /// Shorter literals would stop the search at nearly every line.
 pub(crate) const SHORTEST_LITERAL: usize = 3;
+/// Bytes that are padded without an allocation.
+const SMALL_TEXT: usize = 256;
 const HASH_BITS: u32 = 19;
 /// Bits of a window's hash that choose its chain.
 const CHAIN_BITS: u32 = 14;
@@ -45,25 +47,40 @@ impl<'a> Literals<'a> {
     /// Every hit, in any ASCII letter case, in the order of their ends.
     pub(super) fn hits(&self, text: &[u8]) -> Vec<Hit> {
         let mut hits = Vec::new();
-        let mut compare = |index: usize, start: usize| {
-            let end = start + self.all[index].len();
-            if text.get(start..end).is_some_and(|part| part.eq_ignore_ascii_case(self.all[index])) {
-                hits.push(Hit { end, watched: index.checked_sub(self.readers) });
-            }
-        };
-        // A window may overhang the text by a byte at each end, and is read as a whole word.
-        let padded = [&[0], text, &[0; 7]].concat();
-        self.short.scan(&padded, &mut compare);
-        self.long.scan(&padded, &mut compare);
+        self.search(text, 0, |index, end| hits.push(Hit { end, watched: index.checked_sub(self.readers) }));
         hits.sort_unstable();
         hits
     }
 
     pub(super) fn watched_in(&self, line: &str) -> Vec<usize> {
-        let mut found: Vec<usize> = self.hits(line.as_bytes()).iter().filter_map(|hit| hit.watched).collect();
+        let mut found = Vec::new();
+        self.search(line.as_bytes(), self.readers, |index, _| found.push(index - self.readers));
         found.sort_unstable();
         found.dedup();
         found
+    }
+
+    /// Reports the index and the end of each hit among the literals from `first` on.
+    fn search(&self, text: &[u8], first: usize, mut report: impl FnMut(usize, usize)) {
+        let mut compare = |index: usize, start: usize| {
+            let literal = self.all[index];
+            let end = start + literal.len();
+            if index >= first && text.get(start..end).is_some_and(|part| part.eq_ignore_ascii_case(literal)) {
+                report(index, end);
+            }
+        };
+        // A window may overhang the text by a byte at each end, and is read as a whole word.
+        let (mut small, large);
+        let padded = if text.len() + 8 <= SMALL_TEXT {
+            small = [0; SMALL_TEXT];
+            small[1..=text.len()].copy_from_slice(text);
+            &small[..text.len() + 8]
+        } else {
+            large = [&[0], text, &[0; 7]].concat();
+            &large
+        };
+        self.short.scan(padded, &mut compare);
+        self.long.scan(padded, &mut compare);
     }
 }
 

@@ -5,6 +5,9 @@
 //! then [`peel`]ed, [`rejoin`]ed and sorted by [`form`] into a [`Transcript`], in which the
 //! [`readers`] can look backwards and forwards from any line.
 
+#[macro_use]
+mod sketch;
+
 mod context;
 mod form;
 mod literals;
@@ -19,12 +22,14 @@ mod transcript;
 mod versions;
 
 use std::io::{self, Read};
+use std::sync::{Arc, LazyLock};
 
 pub(crate) use context::{Context, Platform, Tool};
 pub(crate) use form::Form;
 pub(crate) use literals::SHORTEST_LITERAL;
 pub(crate) use readers::{Event, Kind, Level};
 pub(crate) use rows::Rows;
+pub(crate) use sketch::Sketch;
 pub(crate) use tap::Tap;
 pub(crate) use transcript::{Line, Transcript};
 pub(crate) use versions::tool_versions;
@@ -36,7 +41,7 @@ pub(crate) trait Watch: Sync {
     fn literals(&self) -> Vec<&str>;
 
     /// Whether this peeled line, which holds the literal with this index, is worth keeping.
-    fn confirms(&self, literal: usize, line: &str) -> bool;
+    fn confirms(&self, literal: usize, line: &Line) -> bool;
 }
 
 /// A line that a reader understood, or that holds a watched literal.
@@ -49,9 +54,10 @@ pub(crate) struct Candidate {
 }
 
 pub(crate) struct Log {
-    pub(crate) transcript: Transcript,
+    pub(crate) transcript: Arc<Transcript>,
     pub(crate) candidates: Vec<Candidate>,
-    pub(crate) context: Context,
+    /// Worked out when first asked for: a remedy needs it, and a signature seldom does.
+    pub(crate) context: LazyLock<Context, Box<dyn FnOnce() -> Context + Send>>,
     pub(crate) coverage: Coverage,
 }
 
@@ -80,9 +86,15 @@ impl<'w> Reader<'w> {
 
     pub(crate) fn read(&self, text: impl Read) -> Log {
         let (pages, coverage) = sieve::sift(text, &self.literals, self.watch);
-        let transcript = Transcript::new(&pages);
+        let transcript = Arc::new(Transcript::new(&pages));
         let candidates = (0..transcript.len()).filter_map(|line| self.candidate(&transcript, line)).collect();
-        Log { context: Context::of(&transcript), transcript, candidates, coverage }
+        let shared = Arc::clone(&transcript);
+        Log {
+            context: LazyLock::new(Box::new(move || Context::of(&shared))),
+            transcript,
+            candidates,
+            coverage,
+        }
     }
 
     fn candidate(&self, transcript: &Transcript, line: usize) -> Option<Candidate> {

@@ -1,6 +1,7 @@
 //! Strips the prefixes of whatever wrapped the build, stacked in any order.
 //!
-//! Each wrapper is recognised from one line alone, because pasted logs start anywhere.
+//! Each wrapper is recognised from one line alone, because pasted logs start anywhere. The patterns
+//! start with `\A`, since a search for `^` would go on to look for further lines.
 
 use std::borrow::Cow;
 use std::hash::Hasher;
@@ -47,7 +48,9 @@ pub(super) fn normalise(line: &str) -> Cow<'_, str> {
             '\u{feff}' => None,
             other => Some(other),
         };
-        line = Cow::Owned(line.chars().filter_map(plain).collect());
+        let mut plainer = String::with_capacity(line.len());
+        plainer.extend(line.chars().filter_map(plain));
+        line = Cow::Owned(plainer);
     }
     let code_follows = |at: usize| {
         let mut rest =
@@ -70,7 +73,7 @@ pub(super) fn peel(line: &str) -> Peeled<'_> {
         peeled.text = rest;
     }
     if peeled.text.trim_end().ends_with("proj]") {
-        peeled.text = pattern!(r"^(.*) \[[^\]]+proj\]\s*$").extract(peeled.text).unwrap_or(peeled.text);
+        peeled.text = pattern!(r"\A(.*) \[[^\]]+proj\]\s*$").extract(peeled.text).unwrap_or(peeled.text);
     }
     peeled
 }
@@ -85,7 +88,7 @@ impl<'a> Peeled<'a> {
             b'#' => self.hashed(text),
             b':' => self.colon(text),
             b'>' => self.quoted(text),
-            b'=' => pattern!(r"^(?:= note: +|=> (?:=> )?(?:# )?)").after(text),
+            b'=' => pattern!(r"\A(?:= note: +|=> (?:=> )?(?:# )?)").after(text),
             // BitBake's `| ` and a Meson subproject's `|`. `config.log` quotes its programs so too.
             b'|' if self.text.starts_with('|') && !text.starts_with("| #") => {
                 Some(text.strip_prefix("| ").unwrap_or(&text[1..]))
@@ -105,12 +108,14 @@ impl<'a> Peeled<'a> {
 
     fn job(&mut self, prefix: &Pattern, text: &'a str) -> Option<&'a str> {
         let rest = prefix.after(text)?;
-        if let Some(name) = prefix.extract(text) {
-            let mut hasher = fnv::FnvHasher::with_key(self.stream + 1);
-            hasher.write(name.as_bytes());
-            self.stream = hasher.finish() >> 1;
-        }
+        prefix.extract(text).into_iter().for_each(|name| self.enter(name));
         Some(rest)
+    }
+
+    fn enter(&mut self, job: &str) {
+        let mut hasher = fnv::FnvHasher::with_key(self.stream + 1);
+        hasher.write(job.as_bytes());
+        self.stream = hasher.finish() >> 1;
     }
 
     fn inside(&mut self, wrapper: Wrapper, rest: Option<&'a str>) -> Option<&'a str> {
@@ -128,11 +133,11 @@ impl<'a> Peeled<'a> {
         let after_digits = text.trim_start_matches(|c: char| c.is_ascii_digit());
         match after_digits.bytes().next()? {
             b'-' | b'/' | b':' | b'>' => {
-                timestamp(text).or_else(|| self.job(pattern!(r"^(\d+)(?::\d+)?>"), text))
+                timestamp(text).or_else(|| self.job(pattern!(r"\A(\d+)(?::\d+)?>"), text))
             }
             b'.' => self.inside(
                 Wrapper::BuildKit,
-                pattern!(r"^(?:\d\.\d{3}|\d\d\.\d\d|\d{3,5}\.\d)(?: |$)").after(text),
+                pattern!(r"\A(?:\d\.\d{3}|\d\d\.\d\d|\d{3,5}\.\d)(?: |$)").after(text),
             ),
             b' ' if self.text.starts_with("   ") => after_digits.strip_prefix("    "),
             _ => None,
@@ -154,11 +159,11 @@ impl<'a> Peeled<'a> {
                 None
             }
             tag if tag.starts_with(|c: char| c.is_ascii_alphabetic()) => {
-                pattern!(r"^[\w.:/@-]+(?: \d+\.\d[\w.+-]*)?$").is_match(tag).then_some(rest)
+                pattern!(r"\A[\w.:/@-]+(?: \d+\.\d[\w.+-]*)?$").is_match(tag).then_some(rest)
             }
             tag if tag.contains('/') && !tag.contains(':') => None,
             tag => pattern!(
-                r"^(?:(?:[\d/-]+[T ])?\d+:\d\d[\d:.,]*(?:Z| ?[+-][\d:]+)?|\d+s|\d+\.\d+s?|\+ *\d* *m?s|)$"
+                r"\A(?:(?:[\d/-]+[T ])?\d+:\d\d[\d:.,]*(?:Z| ?[+-][\d:]+)?|\d+s|\d+\.\d+s?|\+ *\d* *m?s|)$"
             )
             .is_match(tag)
             .then_some(rest),
@@ -178,16 +183,16 @@ impl<'a> Peeled<'a> {
         {
             return None;
         }
-        let rest = self.job(pattern!(r"^#(\d+)(?: \d+\.\d+)?(?: |$)"), text);
+        let rest = self.job(pattern!(r"\A#(\d+)(?: \d+\.\d+)?(?: |$)"), text);
         self.inside(Wrapper::BuildKit, rest)
     }
 
     fn colon(&mut self, text: &'a str) -> Option<&'a str> {
         if text.starts_with("::") {
-            return self.calling_it(Level::Error, pattern!(r"^::error(?: [^:]*)?::").after(text));
+            return self.calling_it(Level::Error, pattern!(r"\A::error(?: [^:]*)?::").after(text));
         }
         let level = text.starts_with(":error:").then_some(Level::Error);
-        let rest = pattern!(r"^:(?:info|debug|error|warn|notice|msg):[a-z]+(?: |$)").after(text);
+        let rest = pattern!(r"\A:(?:info|debug|error|warn|notice|msg):[a-z]+(?: |$)").after(text);
         self.level = level.or(self.level);
         self.inside(Wrapper::MacPorts, rest)
     }
@@ -195,7 +200,7 @@ impl<'a> Peeled<'a> {
     /// Markdown's and Nix's quoting, and the lines that Spack points at. `>>>` is Python's or lld's.
     fn quoted(&mut self, text: &'a str) -> Option<&'a str> {
         let rest = if text.starts_with(">>") {
-            pattern!(r"^>> (?:\d+ {2,4})?").after(text)
+            pattern!(r"\A>> (?:\d+ {2,4})?").after(text)
         } else {
             Some(text.strip_prefix("> ").unwrap_or(&text[1..])).filter(|_| !text.starts_with(">="))
         };
@@ -204,8 +209,8 @@ impl<'a> Peeled<'a> {
 
     /// The frames and arrows of pip, uv, rattler-build, Yarn, xcpretty and fastlane.
     fn drawn(&mut self, text: &'a str) -> Option<&'a str> {
-        let frame = pattern!(r"^(?:│|┃|▸|(?:╰|├|└)─(?:>|▶)?|➤ YN\d+:)(?: |$)").after(text);
-        frame.or_else(|| self.calling_it(Level::Error, pattern!(r"^(?:❌|×|✖|⨯)(?:️)? +").after(text)))
+        let frame = pattern!(r"\A(?:│|┃|▸|(?:╰|├|└)─(?:>|▶)?|➤ YN\d+:)(?: |$)").after(text);
+        frame.or_else(|| self.calling_it(Level::Error, pattern!(r"\A(?:❌|×|✖|⨯)(?:️)? +").after(text)))
     }
 
     /// The fixed words of npm, cargo, mock, uv, Git servers and cloud builders.
@@ -223,15 +228,16 @@ impl<'a> Peeled<'a> {
             return Some(rest);
         }
         if text.starts_with("npm ") {
-            let warning = self.calling_it(Level::Warning, pattern!(r"^npm (?:WARN|warn)(?: |$)").after(text));
+            let warning =
+                self.calling_it(Level::Warning, pattern!(r"\Anpm (?:WARN|warn)(?: |$)").after(text));
             return self.inside(
                 Wrapper::Npm,
-                warning.or_else(|| pattern!(r"^npm (?:ERR!|error)(?: |$)").after(text)),
+                warning.or_else(|| pattern!(r"\Anpm (?:ERR!|error)(?: |$)").after(text)),
             );
         }
         if text.starts_with("DEBUG") {
-            let mock = self.inside(Wrapper::Mock, pattern!(r"^DEBUG \w+\.py:\d+: {1,2}").after(text));
-            return mock.or_else(|| pattern!(r"^DEBUG:? ").after(text));
+            let mock = self.inside(Wrapper::Mock, pattern!(r"\ADEBUG \w+\.py:\d+: {1,2}").after(text));
+            return mock.or_else(|| pattern!(r"\ADEBUG:? ").after(text));
         }
         if let Some(rest) = text.strip_prefix("warning: ") {
             // cargo relays a build script's compiler as warnings, lately with the crate's name.
@@ -242,30 +248,32 @@ impl<'a> Peeled<'a> {
             // GitHub's web page words `##[error]` so.
             return contains_any(rest, &[": error", ": fatal error"]).then_some(rest);
         }
-        if text.contains("(Xcode): ") {
-            return self.calling_it(Level::Error, pattern!(r"^[\w +-]*\(Xcode\): ").after(text));
+        if memchr::memchr_iter(b'(', text.as_bytes()).any(|at| text[at..].starts_with("(Xcode): ")) {
+            return self.calling_it(Level::Error, pattern!(r"\A[\w +-]*\(Xcode\): ").after(text));
         }
         if text.starts_with("Step #") {
-            return self.job(pattern!(r#"^Step #(\d+)(?: - "[^"]*")?: "#), text);
+            return self.job(pattern!(r#"\AStep #(\d+)(?: - "[^"]*")?: "#), text);
         }
         None
     }
 
     /// The name of a package or job: Nix, Stack, Compose, pnpm, and `gh run view --log`.
     fn named(&mut self, text: &'a str) -> Option<&'a str> {
-        if let Some((job, step)) = text.split_once('\t') {
+        if let Some(tab) = memchr::memchr(b'\t', text.as_bytes()) {
+            let step = &text[tab + 1..];
             let stamped =
                 step.split_once('\t').filter(|(_, rest)| rest.starts_with("20") && timestamp(rest).is_some());
-            if let Some((_, rest)) = stamped.filter(|_| !job.is_empty()) {
-                return self.job(pattern!(r"^([^\t]+)\t"), text).and(Some(rest));
+            if let Some((_, rest)) = stamped.filter(|_| tab > 0) {
+                self.enter(&text[..tab]);
+                return Some(rest);
             }
         }
-        let name_end = text.find([' ', '>'])?;
+        let name_end = memchr::memchr2(b' ', b'>', text.as_bytes())?;
         let rest = text[name_end..].trim_start_matches(' ');
         if starts_with_any(rest, &[">", "| "]) && !text.starts_with(|c: char| c.is_ascii_digit()) {
-            self.job(pattern!(r"^([A-Za-z][\w.+-]*)(?:>| {2,}>| +\|)(?: |$)"), text)
+            self.job(pattern!(r"\A([A-Za-z][\w.+-]*)(?:>| {2,}>| +\|)(?: |$)"), text)
         } else if starts_with_any(rest, &["install: ", "postinstall: "]) {
-            self.job(pattern!(r"^(\S*[./]\S*) (?:post)?install: "), text)
+            self.job(pattern!(r"\A(\S*[./]\S*) (?:post)?install: "), text)
         } else {
             None
         }
@@ -274,7 +282,7 @@ impl<'a> Peeled<'a> {
 
 fn timestamp(text: &str) -> Option<&str> {
     // GitLab follows its timestamp with a stream's number and letter.
-    pattern!(r"^(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d)?(?: UTC)?:?(?: \d\d[OE][ +]| |$)")
+    pattern!(r"\A(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d)?(?: UTC)?:?(?: \d\d[OE][ +]| |$)")
         .after(text)
 }
 

@@ -1,9 +1,8 @@
 //! Puts back together the messages that a terminal or CMake broke into lines.
 
-use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use super::{Level, Line, readers};
+use super::{Level, Line, Sketch, readers};
 use crate::text::starts_with_any;
 
 const TERMINAL_WIDTHS: RangeInclusive<usize> = 60..=240;
@@ -17,7 +16,7 @@ pub(super) fn rejoin(mut lines: Vec<Line>) -> Vec<Line> {
     if let Some((width, endings)) = terminal_width(&lines) {
         lines = unwrap_terminal(lines, width, endings <= 2);
     }
-    unwrap_cmake(lines)
+    if lines.iter().any(|line| line.text.starts_with("CMake ")) { unwrap_cmake(lines) } else { lines }
 }
 
 /// The width at which lines pile up, and in how many ways they end. Any few beyond it would be a
@@ -26,25 +25,27 @@ fn terminal_width(lines: &[Line]) -> Option<(usize, usize)> {
     fn ending(line: &Line) -> &str {
         &line.text[line.text.floor_char_boundary(line.text.len().saturating_sub(6))..]
     }
-    let mut endings: BTreeMap<usize, Vec<Option<&str>>> = BTreeMap::new();
-    for (index, line) in lines.iter().enumerate().filter(|(_, line)| line.width >= *TERMINAL_WIDTHS.start()) {
-        // A line with nothing after it was not wrapped, but it still counts against narrower widths.
-        let is_continued = lines.get(index + 1).is_some_and(|next| !next.text.is_empty());
-        endings.entry(line.width).or_default().push(is_continued.then(|| ending(line)));
-    }
+    let wide = lines.iter().enumerate().filter(|(_, line)| line.width >= *TERMINAL_WIDTHS.start());
+    let mut wide: Vec<(usize, usize)> = wide.map(|(index, line)| (line.width, index)).collect();
+    wide.sort_unstable_by_key(|(width, _)| *width);
     let mut longer = 0;
-    for (width, mut endings) in endings.into_iter().rev() {
-        let count = endings.len();
-        // One message, repeated, has one width without any help from a terminal.
-        endings.retain(Option::is_some);
-        endings.sort_unstable();
-        endings.dedup();
-        let is_run =
-            || endings.len() == 1 && lines.windows(2).any(|pair| pair.iter().all(|line| line.width == width));
-        let enough =
-            USUAL_WIDTHS.contains(&width) && count > longer && !is_run() || endings.len() >= 2 + 2 * longer;
-        if enough && TERMINAL_WIDTHS.contains(&width) {
-            return Some((width, endings.len()));
+    for alike in wide.chunk_by(|a, b| a.0 == b.0).rev() {
+        let (width, count) = (alike[0].0, alike.len());
+        if count > longer && TERMINAL_WIDTHS.contains(&width) {
+            // A line with nothing after it was not wrapped, but it still counts against narrower widths.
+            let continued = alike
+                .iter()
+                .filter(|(_, index)| lines.get(index + 1).is_some_and(|next| !next.text.is_empty()));
+            let mut endings: Vec<&str> = continued.map(|(_, index)| ending(&lines[*index])).collect();
+            // One message, repeated, has one width without any help from a terminal.
+            endings.sort_unstable();
+            endings.dedup();
+            let is_run = || {
+                endings.len() == 1 && lines.windows(2).any(|pair| pair.iter().all(|line| line.width == width))
+            };
+            if USUAL_WIDTHS.contains(&width) && !is_run() || endings.len() >= 2 + 2 * longer {
+                return Some((width, endings.len()));
+            }
         }
         longer += count;
     }
@@ -62,7 +63,7 @@ fn unwrap_terminal(lines: Vec<Line>, width: usize, may_be_chance: bool) -> Vec<L
                     && can_join(last, &line)
                     && !(may_be_chance
                         && (line.indent > last.indent.min(4) + 1
-                            || last.text.contains(' ') && starts_message(&line.text)))
+                            || last.text.contains(' ') && starts_message(&line)))
                     && !starts_with_any(&line.text, FRESH)
                     && line.text.get(..12).is_none_or(|start| !last.text.starts_with(start))
                     && !is_complete(last, &line) =>
@@ -77,8 +78,8 @@ fn unwrap_terminal(lines: Vec<Line>, width: usize, may_be_chance: bool) -> Vec<L
     joined
 }
 
-fn starts_message(text: &str) -> bool {
-    readers::is_labelled(text) || text.starts_with('/') && text.contains(": ")
+fn starts_message(line: &Line) -> bool {
+    readers::is_labelled(line) || line.text.starts_with('/') && line.text.contains(": ")
 }
 
 /// Whether a full line is complete by itself, ending a sentence before another starts.
@@ -127,9 +128,11 @@ fn can_join(last: &Line, next: &Line) -> bool {
 }
 
 fn join(last: &mut Line, next: Line, separator: &str) {
+    let seam = last.text.floor_char_boundary(last.text.len() - 1);
     last.text.push_str(separator);
     last.joins.push((last.text.len(), next.number));
     last.text.push_str(&next.text);
+    last.sketch = Sketch::union([last.sketch, Sketch::of(&last.text[seam..])]);
     last.width = next.width;
     last.padded = next.padded;
 }

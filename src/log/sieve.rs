@@ -12,7 +12,7 @@ use std::thread;
 
 use super::literals::Literals;
 use super::pages::{Page, Pages};
-use super::{Coverage, Watch, peel, readers};
+use super::{Coverage, Line, Watch, readers};
 use crate::text::decode;
 
 /// Bytes of memory that the kept pages may take once read. Twice as much gathers between thinnings.
@@ -53,6 +53,10 @@ pub(super) fn sift(text: impl Read, literals: &Literals, watch: &dyn Watch) -> (
     let mut kept = Vec::new();
     let mut overflowed = false;
     let mut batch = next_batch();
+    if batch.len() <= 2 * ENDS && size(&batch) < BATCH {
+        // The log is all ends, so no mark could change what is kept.
+        kept.append(&mut batch);
+    }
     while !batch.is_empty() {
         let has_more = size(&batch) >= BATCH;
         let unmarked = Mutex::new(batch.iter_mut());
@@ -82,25 +86,19 @@ fn marks(page: &[u8], literals: &Literals, watch: &dyn Watch) -> Vec<u64> {
     while let Some(first) = hits.peek() {
         let start = memchr::memrchr2(b'\n', b'\r', &page[..first.end - 1]).map_or(0, |at| at + 1);
         let end = memchr::memchr2(b'\n', b'\r', &page[first.end..]).map_or(page.len(), |at| first.end + at);
-        let line = decode(&page[start..end]);
-        let line = peel::normalise(&line);
-        let peeled = peel::peel(&line);
-        let text = peeled.text.trim();
+        let line = Line::new(0, &decode(&page[start..end]));
 
         let (mut marked, mut readers_asked) = (false, false);
         while let Some(hit) = hits.next_if(|hit| hit.end <= end) {
             marked = marked
                 || match hit.watched {
-                    Some(literal) => watch.confirms(literal, text),
-                    None => {
-                        !std::mem::replace(&mut readers_asked, true)
-                            && readers::reports_trouble(text, peeled.level)
-                    }
+                    Some(literal) => watch.confirms(literal, &line),
+                    None => !std::mem::replace(&mut readers_asked, true) && readers::reports_trouble(&line),
                 };
         }
         if marked {
             let mut shape = fnv::FnvHasher::default();
-            text.bytes().filter(|byte| !byte.is_ascii_digit()).for_each(|byte| shape.write_u8(byte));
+            line.text.bytes().filter(|byte| !byte.is_ascii_digit()).for_each(|byte| shape.write_u8(byte));
             marks.push(shape.finish());
         }
     }

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use super::form::{self, Form};
 use super::pages::Page;
 use super::peel::{self, Wrapper};
-use super::{Level, readers, rejoin};
+use super::{Level, Sketch, readers, rejoin};
 use crate::text::decode;
 
 /// How far to look for a line's neighbours among other jobs' output.
@@ -17,6 +17,8 @@ pub(crate) struct Line {
     pub(crate) number: u64,
     /// Peeled and trimmed.
     pub(crate) text: String,
+    /// Covers every part of `text`.
+    pub(crate) sketch: Sketch,
     pub(crate) form: Form,
     /// What a wrapper or an enclosing block called it.
     pub(crate) level: Option<Level>,
@@ -36,17 +38,20 @@ pub(crate) struct Line {
 }
 
 impl Line {
-    fn new(number: u64, raw: &str) -> Self {
+    pub(super) fn new(number: u64, raw: &str) -> Self {
         let normal = peel::normalise(raw);
         let peeled = peel::peel(&normal);
+        let unindented = peeled.text.trim_start();
+        let text = unindented.trim_end();
         Self {
             number,
-            text: peeled.text.trim().to_owned(),
+            text: text.to_owned(),
+            sketch: Sketch::of(text),
             level: peeled.level,
             stream: peeled.stream,
-            indent: peeled.text.len() - peeled.text.trim_start().len(),
-            prefixed: normal.trim().len() != peeled.text.trim().len(),
-            width: normal.chars().count(),
+            indent: peeled.text.len() - unindented.len(),
+            prefixed: normal.len() != peeled.text.len() && normal.trim().len() != text.len(),
+            width: if normal.is_ascii() { normal.len() } else { normal.chars().count() },
             padded: normal.ends_with(' '),
             wrapper: peeled.wrapper,
             ..Self::default()
@@ -67,16 +72,22 @@ pub(crate) struct Transcript(Vec<Line>);
 
 impl Transcript {
     pub(super) fn new(pages: &[Page]) -> Self {
-        let mut lines: Vec<Line> = Vec::new();
+        let mut lines: Vec<Line> = Vec::with_capacity(pages.iter().map(|page| page.lines as usize).sum());
         for page in pages {
             let text = decode(&page.text);
-            for (number, raw) in (page.first_line..).zip(text.split_terminator('\n')) {
-                let raw = raw.trim_end_matches('\r');
-                let (overwritten, shown) = raw.rsplit_once('\r').unwrap_or(("", raw));
+            let has_returns = memchr::memchr(b'\r', &page.text).is_some();
+            for (number, mut shown) in (page.first_line..).zip(split_lines(&text)) {
                 let after_gap = lines.last().is_some_and(|last| last.number + 1 < number);
-                // A redrawn line is progress, unless a message was caught in it.
-                let caught = overwritten.split('\r').filter(|part| readers::may_report_trouble(part));
-                lines.extend(caught.chain([shown]).map(|part| Line { after_gap, ..Line::new(number, part) }));
+                let line = |raw| Line { after_gap, ..Line::new(number, raw) };
+                shown = shown.trim_end_matches('\r');
+                if has_returns && let Some((overwritten, last)) = shown.rsplit_once('\r') {
+                    // A redrawn line is progress, unless a message was caught in it.
+                    lines.extend(
+                        overwritten.split('\r').filter(|part| readers::may_report_trouble(part)).map(line),
+                    );
+                    shown = last;
+                }
+                lines.push(line(shown));
             }
         }
         let mut lines = rejoin::rejoin(lines);
@@ -99,7 +110,8 @@ impl Transcript {
 
     /// A line with its neighbours, in order.
     pub(crate) fn around(&self, index: usize, before: usize, after: usize) -> Vec<&Line> {
-        let mut lines: Vec<&Line> = self.before(index).take(before).collect();
+        let mut lines = Vec::with_capacity(before + 1 + after);
+        lines.extend(self.before(index).take(before));
         lines.reverse();
         lines.push(&self.0[index]);
         lines.extend(self.after(index).take(after));
@@ -110,6 +122,13 @@ impl Transcript {
     pub(crate) fn passage(&self, index: usize, before: usize, after: usize) -> String {
         self.around(index, before, after).iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n")
     }
+}
+
+/// The same as `split_terminator('\n')`, which is several times slower.
+fn split_lines(text: &str) -> impl Iterator<Item = &str> {
+    let unended = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain(unended);
+    ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end + 1)..end]))
 }
 
 impl Deref for Transcript {

@@ -6,7 +6,7 @@ use std::{fmt, fs, io};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::rule::FORMAT;
+use super::rule::{FORMAT, Word};
 use super::{Entry, Fault, Rule};
 use crate::input;
 
@@ -41,7 +41,7 @@ pub(super) fn read_all(paths: &[PathBuf]) -> Result<Vec<RuleFile>, RuleError> {
     let mut files = Vec::new();
     for path in paths {
         for path in expand(path).map_err(|error| unreadable(path, error))? {
-            let text = fs::File::open(&path).and_then(input::text).and_then(io::read_to_string);
+            let text = input::whole_text(&path);
             files.push(RuleFile {
                 name: path.display().to_string(),
                 text: text.map_err(|error| unreadable(&path, error))?,
@@ -56,7 +56,7 @@ fn expand(path: &Path) -> io::Result<Vec<PathBuf>> {
         return Ok(vec![path.to_owned()]);
     }
     let mut paths = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "toml"));
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "toml") && path.is_file());
     paths.sort();
     if paths.is_empty() { Err(io::Error::other("the folder holds no `.toml` file")) } else { Ok(paths) }
 }
@@ -88,7 +88,8 @@ impl RuleFile {
         let entry = |rule: Spanned<Rule>| {
             let line = Some(self.line_at(rule.span().start));
             let rule = rule.into_inner();
-            let (id, literals, refines) = (rule.id.clone(), rule.literal.clone(), rule.refines.clone());
+            let (id, literals, refines) =
+                (rule.id.clone(), rule.literal.iter().map(Word::new).collect(), rule.refines.clone());
             Entry {
                 id,
                 file: self.name.clone(),

@@ -28,6 +28,13 @@ pub(crate) enum Lookup {
     Package,
 }
 
+/// What the API tables said of the latest message and subject, since several rules ask in turn.
+#[derive(Default)]
+pub(super) struct ApiHistory {
+    asked: Option<(String, Option<String>)>,
+    changes: Vec<(String, Change)>,
+}
+
 impl Lookup {
     pub(super) fn names(self) -> &'static [&'static str] {
         match self {
@@ -41,7 +48,13 @@ impl Lookup {
     }
 
     /// Adds what the tables know to `values`; `None` if they know nothing.
-    pub(super) fn consult(self, values: &mut Values, transcript: &Transcript, line: usize) -> Option<()> {
+    pub(super) fn consult(
+        self,
+        values: &mut Values,
+        transcript: &Transcript,
+        line: usize,
+        history: &mut ApiHistory,
+    ) -> Option<()> {
         let message = values.get("message").unwrap_or(&transcript[line].text).to_owned();
         let subject = values.get("subject").map(str::to_owned);
         match self {
@@ -50,16 +63,23 @@ impl Lookup {
                     .after(line)
                     .next()
                     .filter(|next| next.form == Form::Quotation || next.indent > transcript[line].indent);
-                let keys = api_keys(&message, subject.as_deref(), quoted.map(|line| line.text.as_str()));
-                let (name, release, change) = keys.into_iter().find_map(|key| {
-                    let change = api::change(&key)?;
-                    Some((key, self.release(&change)?.clone(), change))
-                })?;
-                values.set("name", name.trim_start_matches("header:").trim_start_matches("opaque:"));
-                values.set("dependency", &change.dependency);
-                values.set("release", &release);
-                values.set("last", change.last.as_deref().unwrap_or_default());
-                values.set("instead", change.instead.as_deref().unwrap_or_default());
+                let asked = (message, subject);
+                if history.asked.as_ref() != Some(&asked) {
+                    let keys = api_keys(&asked.0, asked.1.as_deref(), quoted.map(|line| line.text.as_str()));
+                    let changes =
+                        keys.into_iter().filter_map(|key| api::change(&key).map(|change| (key, change)));
+                    *history = ApiHistory { asked: Some(asked), changes: changes.collect() };
+                }
+                let (name, release, change) = history
+                    .changes
+                    .iter()
+                    .find_map(|(key, change)| Some((key, self.release(change)?, change)))?;
+                values
+                    .set("name", name.trim_start_matches("header:").trim_start_matches("opaque:").to_owned());
+                values.set("dependency", change.dependency.clone());
+                values.set("release", release.clone());
+                values.set("last", change.last.clone().unwrap_or_default());
+                values.set("instead", change.instead.clone().unwrap_or_default());
             }
             Self::Dependency if is_slip_of_case(&message) => return None,
             Self::Dependency => {
@@ -73,7 +93,7 @@ impl Lookup {
                     by_name.or_else(|| Some((dependencies::owner_of_file(values.get("file")?)?, None)))?;
                 let member =
                     member_of(&message).map(|(owner, member)| format!("{}::{member}", innermost(owner)));
-                values.set("name", member.as_deref().or(name).unwrap_or_default());
+                values.set("name", member.or(name.map(str::to_owned)).unwrap_or_default());
                 values.set("dependency", dependency);
             }
             Self::Symbol => {
@@ -88,8 +108,8 @@ impl Lookup {
                     subject.as_deref().map_or_else(|| words(&message), |subject| vec![base_name(subject)]);
                 let (word, key) =
                     words.into_iter().find_map(|word| Some((word, package_key(word, kinds)?)))?;
-                values.set("subject", subject.as_deref().unwrap_or(word));
-                values.set("key", &key);
+                values.set("subject", subject.as_deref().unwrap_or(word).to_owned());
+                values.set("key", key);
             }
         }
         Some(())

@@ -1,14 +1,15 @@
 //! Finds the rule that speaks for a line: the best root, then its refinements as far as they hold.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
 
+use super::lookup::ApiHistory;
 use super::rule::LazyPattern;
 use super::{Entry, Role, Rule, RuleSet, Values};
 use crate::finding::Cause;
-use crate::log::{Candidate, Kind, Log, Transcript};
-use crate::text::{Captures, Pattern, base_name, contains_word};
+use crate::log::{Candidate, Kind, Line, Log, Sketch, Transcript};
+use crate::text::{Captures, Pattern, base_name};
 
 /// Lines after its own into which a `pattern` may run.
 const PATTERN_REACH: usize = 5;
@@ -22,7 +23,7 @@ type Groups<'r> = Vec<(&'r str, String)>;
 pub(crate) struct Match<'r> {
     /// From the root to the most specific rule.
     lineage: Vec<&'r Rule>,
-    pub(crate) values: Values,
+    pub(crate) values: Values<'r>,
     /// Where in its line the message starts.
     pub(crate) offset: usize,
     /// Another root that says the same of the line, or lost only by its shorter literal.
@@ -70,43 +71,81 @@ impl<'r> Match<'r> {
 }
 
 /// Matches rules against the lines of one log.
-pub(crate) struct Matcher<'r, 'l> {
+pub(crate) struct Matcher<'r> {
     rules: &'r RuleSet,
-    log: &'l Log,
-    whole: OnceCell<String>,
+    log: &'r Log,
+    whole: OnceCell<Passage>,
     /// What each rule's `anywhere` captured, since it is the same for every line.
     anywhere: RefCell<HashMap<&'r str, Option<Groups<'r>>>>,
 }
 
+/// Lines of the log, as one text.
+struct Passage {
+    text: String,
+    sketch: Sketch,
+}
+
+impl Passage {
+    fn new<'l>(lines: impl IntoIterator<Item = &'l Line> + Clone) -> Self {
+        let texts: Vec<&str> = lines.clone().into_iter().map(|line| line.text.as_str()).collect();
+        Self { text: texts.join("\n"), sketch: Sketch::union(lines.into_iter().map(|line| line.sketch)) }
+    }
+
+    fn around(transcript: &Transcript, line: usize, before: usize, after: usize) -> Self {
+        Self::new(transcript.around(line, before, after).iter().copied())
+    }
+}
+
 /// A line, with the passages that rules look at, each made when first needed.
+#[derive(Default)]
 struct Site {
     line: usize,
     /// What a `pattern` sees, and where in that the line starts.
-    onwards: OnceCell<String>,
+    onwards: OnceCell<Passage>,
     start: usize,
-    near: OnceCell<String>,
+    near: OnceCell<Passage>,
+    is_reflowed: bool,
+    history: RefCell<ApiHistory>,
 }
 
 impl Site {
     fn new(line: usize) -> Self {
-        Self { line, onwards: OnceCell::new(), start: 0, near: OnceCell::new() }
+        Self { line, ..Self::default() }
     }
 
     /// The line run together with its neighbours. Flutter, PowerShell, MATLAB and mail programs
     /// break a message between any two words, and leave no sign of it.
     fn reflowed(line: usize, transcript: &Transcript) -> Self {
         let start = transcript.before(line).next().map_or(0, |previous| previous.text.len() + 1);
-        Self { onwards: transcript.passage(line, 1, 2).replace('\n', " ").into(), start, ..Self::new(line) }
+        let text = transcript.passage(line, 1, 2).replace('\n', " ");
+        Self {
+            onwards: Passage { sketch: Sketch::of(&text), text }.into(),
+            start,
+            is_reflowed: true,
+            ..Self::new(line)
+        }
     }
 }
 
-impl<'r, 'l> Matcher<'r, 'l> {
-    pub(crate) fn new(rules: &'r RuleSet, log: &'l Log) -> Self {
+/// A match that rules are tried on, one after another.
+struct Parent<'p, 'r> {
+    found: &'p Match<'r>,
+    subject: Option<(&'p str, Sketch)>,
+}
+
+impl<'p, 'r> Parent<'p, 'r> {
+    fn new(found: &'p Match<'r>) -> Self {
+        Self { found, subject: found.values.get("subject").map(|subject| (subject, Sketch::of(subject))) }
+    }
+}
+
+impl<'r> Matcher<'r> {
+    pub(crate) fn new(rules: &'r RuleSet, log: &'r Log) -> Self {
         Self { rules, log, whole: OnceCell::new(), anywhere: RefCell::default() }
     }
 
     /// The rule that speaks for a line, and the role of a summary or verdict that the line also is.
-    pub(crate) fn best(&self, candidate: &Candidate) -> (Option<Match<'r>>, Option<Role>) {
+    pub(crate) fn best(&self, candidate: &'r Candidate) -> (Option<Match<'r>>, Option<Role>) {
         let site = Site::new(candidate.line);
         let kind = candidate.event.as_ref().map(|event| event.kind);
         let mut start = Match { lineage: Vec::new(), values: Values::default(), offset: 0, rival: None };
@@ -114,17 +153,20 @@ impl<'r, 'l> Matcher<'r, 'l> {
         for (name, value) in candidate.event.iter().flat_map(|event| &event.fields) {
             start.values.set(name, value);
         }
-        let by_reader = kind.and_then(|kind| self.apply(self.rules.get(kind.into())?.rule(), &start, &site));
+        let by_reader = kind
+            .and_then(|kind| self.apply(self.rules.get(kind.into())?.rule(), &Parent::new(&start), &site));
 
         // A reader's subject belongs to its own view of the line, except for the file that a loader names.
         if kind != Some(Kind::LoaderError) {
             start.values.clear("subject");
         }
         let is_exact = kind.is_some_and(Kind::is_exact);
-        let mut roots = self.roots(candidate, &start, &site);
-        if roots.is_empty() && !is_exact && !candidate.literals.is_empty() {
-            roots = self.roots(candidate, &start, &Site::reflowed(candidate.line, &self.log.transcript));
-            roots.retain(|(_, found)| found.role() == Role::Error);
+        let owners = self.owners(candidate);
+        let mut roots = self.roots(owners.iter().copied(), &start, &site);
+        let is_error = |entry: &&Entry| entry.rule().role.unwrap_or_default() == Role::Error;
+        if roots.is_empty() && !is_exact && owners.iter().any(is_error) {
+            let site = Site::reflowed(candidate.line, &self.log.transcript);
+            roots = self.roots(owners.into_iter().filter(is_error), &start, &site);
         }
         let endings = [Role::FinalFailure, Role::Verdict, Role::Summary, Role::Heading];
         let ending = endings.into_iter().find(|role| roots.iter().any(|(_, found)| found.role() == *role));
@@ -132,29 +174,40 @@ impl<'r, 'l> Matcher<'r, 'l> {
         (root.map(|root| self.refine(root, &site)), ending)
     }
 
-    /// Every root that applies, those with the longer literal first.
-    fn roots(&self, candidate: &Candidate, start: &Match<'r>, site: &Site) -> Vec<(&'r Entry, Match<'r>)> {
+    /// The roots with a literal in the line, those with the longer literal first.
+    fn owners(&self, candidate: &Candidate) -> Vec<&'r Entry> {
         let mut owners: Vec<(&Entry, &str)> =
             candidate.literals.iter().map(|&literal| self.rules.owner(literal)).collect();
         owners.sort_by_key(|(_, literal)| std::cmp::Reverse(literal.len()));
-        let mut tried = HashSet::new();
-        owners.retain(|(entry, _)| tried.insert(&entry.id));
-        owners
-            .into_iter()
-            .filter_map(|(entry, _)| Some((entry, self.apply(entry.rule(), start, site)?)))
-            .collect()
+        let mut entries: Vec<&Entry> = Vec::new();
+        for (entry, _) in owners {
+            if entries.iter().all(|earlier| earlier.id != entry.id) {
+                entries.push(entry);
+            }
+        }
+        entries
+    }
+
+    /// Those of `owners` that apply.
+    fn roots(
+        &self,
+        owners: impl Iterator<Item = &'r Entry>,
+        start: &Match<'r>,
+        site: &Site,
+    ) -> Vec<(&'r Entry, Match<'r>)> {
+        let start = Parent::new(start);
+        owners.filter_map(|entry| Some((entry, self.apply(entry.rule(), &start, site)?))).collect()
     }
 
     fn refine(&self, mut found: Match<'r>, site: &Site) -> Match<'r> {
-        let text = &self.log.transcript[site.line].text;
+        let Line { text, sketch, .. } = &self.log.transcript[site.line];
+        let has_literal = |entry: &&Entry| {
+            entry.literals.is_empty() || entry.literals.iter().any(|literal| literal.is_in(text, sketch))
+        };
         loop {
-            let has_literal = |entry: &&Entry| {
-                entry.literals.is_empty() || entry.literals.iter().any(|literal| contains_word(text, literal))
-            };
-            let mut children: Vec<&Entry> =
-                self.rules.refinements_of(&found.rule().id).filter(has_literal).collect();
-            children.sort_by_key(|entry| (entry.line.is_none(), std::cmp::Reverse(entry.rule().priority)));
-            match children.iter().find_map(|child| self.apply(child.rule(), &found, site)) {
+            let parent = Parent::new(&found);
+            let mut children = self.rules.refinements_of(&found.rule().id).filter(has_literal);
+            match children.find_map(|child| self.apply(child.rule(), &parent, site)) {
                 Some(refined) => found = refined,
                 None => return found,
             }
@@ -162,19 +215,24 @@ impl<'r, 'l> Matcher<'r, 'l> {
     }
 
     /// `parent` with `rule` added, if all of the rule's conditions hold. The cheapest come first.
-    fn apply(&self, rule: &'r Rule, parent: &Match<'r>, site: &Site) -> Option<Match<'r>> {
+    fn apply(&self, rule: &'r Rule, parent: &Parent<'_, 'r>, site: &Site) -> Option<Match<'r>> {
         let transcript = &self.log.transcript;
-        let text = &transcript[site.line].text;
-        let near = || site.near.get_or_init(|| transcript.passage(site.line, NEAR_REACH, NEAR_REACH));
-        if rule.platform.is_some_and(|platform| self.log.context.platform != Some(platform)) {
-            return None;
-        }
+        let Line { text, sketch, .. } = &transcript[site.line];
+        let near =
+            || site.near.get_or_init(|| Passage::around(transcript, site.line, NEAR_REACH, NEAR_REACH));
+        let Parent { found: parent, subject: inherited } = parent;
 
         let mut captured = Vec::new();
         let mut offset = parent.offset;
         if !rule.pattern.is_empty() {
-            let onwards = site.onwards.get_or_init(|| transcript.passage(site.line, 0, PATTERN_REACH));
-            let mut matches = rule.pattern.iter().filter_map(|pattern| capture(pattern, onwards));
+            let mut matches = rule.pattern.iter().filter_map(|pattern| {
+                if pattern.one_line && !site.is_reflowed {
+                    return capture(pattern, text, sketch);
+                }
+                let onwards =
+                    site.onwards.get_or_init(|| Passage::around(transcript, site.line, 0, PATTERN_REACH));
+                capture(pattern, &onwards.text, &onwards.sketch)
+            });
             let (span, values) =
                 matches.find(|(span, _)| span.start < site.start + text.len() && span.end > site.start)?;
             let start = span.start.saturating_sub(site.start);
@@ -182,48 +240,61 @@ impl<'r, 'l> Matcher<'r, 'l> {
             captured = values;
         }
         if let Some(pattern) = &rule.subject_is {
-            let own = captured.iter().find(|(name, _)| *name == "subject").map(|(_, value)| value.as_str());
-            let subject = own.or(parent.values.get("subject"))?;
+            let own = captured
+                .iter()
+                .find(|(name, _)| *name == "subject")
+                .map(|(_, value)| (value.as_str(), Sketch::of(value)));
+            let (subject, sketch) = own.as_ref().or(inherited.as_ref())?;
             // Mach-O and 32-bit Windows put an underscore before every symbol.
-            let is_symbol = matches!(
-                parent.cause(),
-                Cause::UndefinedSymbol | Cause::DuplicateSymbol | Cause::SymbolNotFound
-            );
-            let bare = || capture(pattern, subject.strip_prefix('_').filter(|_| is_symbol)?);
-            captured.extend(capture(pattern, subject).or_else(bare)?.1);
+            let is_symbol = || {
+                matches!(
+                    parent.cause(),
+                    Cause::UndefinedSymbol | Cause::DuplicateSymbol | Cause::SymbolNotFound
+                )
+            };
+            let bare = || capture(pattern, subject.strip_prefix('_').filter(|_| is_symbol())?, sketch);
+            captured.extend(capture(pattern, subject, sketch).or_else(bare)?.1);
         }
-        if rule.unless.as_ref().is_some_and(|pattern| pattern.is_match(text)) {
+        if rule.unless.as_ref().is_some_and(|pattern| pattern.is_match(text, sketch)) {
             return None;
         }
         if let Some(pattern) = &rule.near {
+            let pattern = pattern.for_text(&near().text, &near().sketch)?;
             let own_offset =
                 transcript.before(site.line).take(NEAR_REACH).map(|line| line.text.len() + 1).sum();
-            let pattern = pattern.for_text(near())?;
-            captured.extend(groups(pattern, &pattern.closest(near(), own_offset)?));
+            captured.extend(groups(pattern, &pattern.closest(&near().text, own_offset)?));
         }
-        if rule.unless_near.as_ref().is_some_and(|pattern| pattern.is_match(near())) {
+        if rule.unless_near.as_ref().is_some_and(|pattern| pattern.is_match(&near().text, &near().sketch)) {
             return None;
         }
         if let Some(pattern) = &rule.anywhere {
-            let whole =
-                self.whole.get_or_init(|| transcript.iter().flat_map(|line| [&line.text, "\n"]).collect());
+            let whole = self.whole.get_or_init(|| {
+                let mut whole = Passage::new(transcript.iter());
+                whole.text.push('\n');
+                whole
+            });
             let mut known = self.anywhere.borrow_mut();
-            captured
-                .extend(known.entry(&rule.id).or_insert_with(|| Some(capture(pattern, whole)?.1)).clone()?);
+            captured.extend(
+                known
+                    .entry(&rule.id)
+                    .or_insert_with(|| Some(capture(pattern, &whole.text, &whole.sketch)?.1))
+                    .clone()?,
+            );
+        }
+        if rule.platform.is_some_and(|platform| self.log.context.platform != Some(platform)) {
+            return None;
         }
 
-        let mut found = Match { offset, ..parent.clone() };
-        captured.iter().for_each(|(name, value)| found.values.set(name, value));
+        let mut values = parent.values.with(captured);
         if let Some(lookup) = rule.lookup {
-            lookup.consult(&mut found.values, transcript, site.line)?;
+            lookup.consult(&mut values, transcript, site.line, &mut site.history.borrow_mut())?;
         }
-        match rule.subject.as_deref().and_then(|template| found.values.exact(template)) {
-            Some(subject) if subject.is_empty() => found.values.clear("subject"),
-            Some(subject) => found.values.set("subject", &subject),
+        match rule.subject.as_deref().and_then(|template| values.exact(template)) {
+            Some(subject) if subject.is_empty() => values.clear("subject"),
+            Some(subject) => values.set("subject", subject),
             None => {}
         }
-        found.lineage.push(rule);
-        Some(found)
+        Some(Match { lineage: [&parent.lineage[..], &[rule]].concat(), values, offset, rival: parent.rival })
     }
 }
 
@@ -262,8 +333,8 @@ fn precedence(role: Role) -> u8 {
 }
 
 /// Where the pattern first matches, and its named groups.
-fn capture<'r>(pattern: &'r LazyPattern, text: &str) -> Option<(Range<usize>, Groups<'r>)> {
-    let pattern = pattern.for_text(text)?;
+fn capture<'r>(pattern: &'r LazyPattern, text: &str, sketch: &Sketch) -> Option<(Range<usize>, Groups<'r>)> {
+    let pattern = pattern.for_text(text, sketch)?;
     let found = pattern.captures(text)?;
     Some((found.span(), groups(pattern, &found)))
 }

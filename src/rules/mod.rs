@@ -11,9 +11,11 @@ mod rule;
 mod template;
 mod validate;
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
 use std::path::PathBuf;
 use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
 
 pub(crate) use file::RuleError;
 pub(crate) use matching::{Match, Matcher};
@@ -21,7 +23,8 @@ pub(crate) use rule::{Role, Rule};
 pub(crate) use template::Values;
 pub(crate) use validate::{Fault, validate};
 
-use crate::log::Watch;
+use crate::log::{Line, Watch};
+use rule::Word;
 
 /// What the build script makes of a rule in `rules/`.
 struct BuiltIn {
@@ -39,7 +42,7 @@ pub(crate) struct Entry {
     pub(crate) file: String,
     /// Where a user's rule starts in its file; `None` for a built-in one.
     pub(crate) line: Option<usize>,
-    literals: Vec<String>,
+    literals: Vec<Word>,
     refines: Vec<String>,
     json: &'static str,
     rule: OnceLock<Box<Rule>>,
@@ -54,13 +57,12 @@ impl Entry {
     }
 
     fn built_in(rule: &BuiltIn) -> Self {
-        let owned = |texts: &[&str]| texts.iter().map(|text| text.to_string()).collect();
         Self {
             id: rule.id.into(),
             file: rule.file.into(),
             line: None,
-            literals: owned(rule.literals),
-            refines: owned(rule.refines),
+            literals: rule.literals.iter().copied().map(Word::new).collect(),
+            refines: rule.refines.iter().map(|id| id.to_string()).collect(),
             json: rule.json,
             rule: OnceLock::new(),
         }
@@ -70,10 +72,17 @@ impl Entry {
 pub(crate) struct RuleSet {
     /// Users' rules, then the built-in ones.
     entries: Vec<Entry>,
-    by_id: HashMap<String, usize>,
-    refinements: HashMap<String, Vec<usize>>,
+    by_id: FxHashMap<String, usize>,
+    refinements: FxHashMap<String, Refinements>,
     /// The entry, and the place among its literals, of each literal of each root.
     watched: Vec<(usize, usize)>,
+}
+
+#[derive(Default)]
+struct Refinements {
+    entries: Vec<usize>,
+    /// The same in the order of trial, which takes parsing them.
+    in_order: OnceLock<Vec<usize>>,
 }
 
 impl RuleSet {
@@ -102,12 +111,16 @@ impl RuleSet {
     }
 
     fn index(entries: Vec<Entry>) -> Self {
-        let mut rules =
-            Self { entries, by_id: HashMap::new(), refinements: HashMap::new(), watched: Vec::new() };
+        let mut rules = Self {
+            entries,
+            by_id: FxHashMap::default(),
+            refinements: FxHashMap::default(),
+            watched: Vec::new(),
+        };
         for (index, entry) in rules.entries.iter().enumerate() {
             rules.by_id.entry(entry.id.clone()).or_insert(index);
             for parent in &entry.refines {
-                rules.refinements.entry(parent.clone()).or_default().push(index);
+                rules.refinements.entry(parent.clone()).or_default().entries.push(index);
             }
             if entry.refines.is_empty() {
                 rules.watched.extend((0..entry.literals.len()).map(|literal| (index, literal)));
@@ -124,14 +137,24 @@ impl RuleSet {
         self.by_id.get(id).map(|&index| &self.entries[index])
     }
 
+    /// Users' first, then by priority.
     fn refinements_of(&self, id: &str) -> impl Iterator<Item = &Entry> {
-        self.refinements.get(id).into_iter().flatten().map(|&index| &self.entries[index])
+        let in_order = self.refinements.get(id).map_or(&[][..], |refinements| {
+            refinements.in_order.get_or_init(|| {
+                let mut entries = refinements.entries.clone();
+                entries.sort_by_key(|&index| {
+                    (self.entries[index].line.is_none(), Reverse(self.entries[index].rule().priority))
+                });
+                entries
+            })
+        });
+        in_order.iter().map(|&index| &self.entries[index])
     }
 
     /// The root that a watched literal belongs to, and that literal.
     fn owner(&self, watched: usize) -> (&Entry, &str) {
         let (entry, literal) = self.watched[watched];
-        (&self.entries[entry], &self.entries[entry].literals[literal])
+        (&self.entries[entry], &self.entries[entry].literals[literal].text)
     }
 }
 
@@ -140,8 +163,8 @@ impl Watch for RuleSet {
         (0..self.watched.len()).map(|watched| self.owner(watched).1).collect()
     }
 
-    fn confirms(&self, literal: usize, line: &str) -> bool {
+    fn confirms(&self, literal: usize, line: &Line) -> bool {
         let patterns = &self.owner(literal).0.rule().pattern;
-        patterns.is_empty() || patterns.iter().any(|pattern| pattern.is_match(line))
+        patterns.is_empty() || patterns.iter().any(|pattern| pattern.is_match(&line.text, &line.sketch))
     }
 }

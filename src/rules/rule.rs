@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::lookup::Lookup;
 use crate::finding::{Cause, Certainty, FixKind};
-use crate::log::{Platform, Tool};
+use crate::log::{Platform, Sketch, Tool};
 use crate::text::{Pattern, contains_word};
 
 /// The format version that this release reads.
@@ -165,13 +165,33 @@ impl Remedy {
     }
 }
 
+/// A literal that is looked for in any letter case.
+#[derive(Debug)]
+pub(super) struct Word {
+    pub(super) text: String,
+    sketch: Sketch,
+}
+
+impl Word {
+    pub(super) fn new(text: impl Into<String>) -> Self {
+        let text = text.into();
+        Self { sketch: Sketch::union(text.split('\n').map(Sketch::of)), text }
+    }
+
+    pub(super) fn is_in(&self, text: &str, sketch: &Sketch) -> bool {
+        sketch.covers(&self.sketch) && contains_word(text, &self.text)
+    }
+}
+
 /// A pattern that is compiled when a text first could match it.
 #[derive(Debug, Deserialize)]
 #[serde(from = "Written")]
 pub(crate) struct LazyPattern {
     pub(crate) source: String,
     /// Every match holds one of these, in some letter case. Empty where that is not known.
-    needles: Vec<String>,
+    needles: Vec<Word>,
+    /// It never needs to see a line break. `^` then marks only the start, where a search can give up.
+    pub(super) one_line: bool,
     compiled: OnceLock<Result<Pattern, regex::Error>>,
 }
 
@@ -179,34 +199,47 @@ pub(crate) struct LazyPattern {
 #[serde(untagged, expecting = "expected a string")]
 enum Written {
     ByUser(String),
-    BuiltIn { source: String, needles: Vec<String> },
+    BuiltIn {
+        source: String,
+        needles: Vec<String>,
+        #[serde(default)]
+        one_line: bool,
+    },
 }
 
 impl From<Written> for LazyPattern {
     fn from(written: Written) -> Self {
-        let (source, needles) = match written {
-            Written::ByUser(source) => (source, Vec::new()),
-            Written::BuiltIn { source, needles } => (source, needles),
+        let (source, needles, one_line) = match written {
+            Written::ByUser(source) => (source, Vec::new(), false),
+            Written::BuiltIn { source, needles, one_line } => (source, needles, one_line),
         };
-        Self { source, needles, compiled: OnceLock::new() }
+        Self {
+            source,
+            needles: needles.into_iter().map(Word::new).collect(),
+            one_line,
+            compiled: OnceLock::new(),
+        }
     }
 }
 
 impl LazyPattern {
     pub(super) fn compiled(&self) -> Result<&Pattern, &regex::Error> {
-        self.compiled.get_or_init(|| Pattern::new(&self.source)).as_ref()
+        let flags = if self.one_line { "(?-m)" } else { "" };
+        self.compiled.get_or_init(|| Pattern::new(&format!("{flags}{}", self.source))).as_ref()
     }
 
     /// The pattern, unless it is plain without compiling it that `text` cannot match.
-    pub(super) fn for_text(&self, text: &str) -> Option<&Pattern> {
-        let may_match = self.compiled.get().is_some()
-            || self.needles.is_empty()
-            || self.needles.iter().any(|needle| contains_word(text, needle));
+    pub(super) fn for_text(&self, text: &str, sketch: &Sketch) -> Option<&Pattern> {
+        let may_match = self.needles.is_empty()
+            || self.needles.iter().any(|needle| {
+                sketch.covers(&needle.sketch)
+                    && (self.compiled.get().is_some() || contains_word(text, &needle.text))
+            });
         may_match.then(|| self.compiled().ok())?
     }
 
-    pub(super) fn is_match(&self, text: &str) -> bool {
-        self.for_text(text).is_some_and(|pattern| pattern.is_match(text))
+    pub(super) fn is_match(&self, text: &str, sketch: &Sketch) -> bool {
+        self.for_text(text, sketch).is_some_and(|pattern| pattern.is_match(text))
     }
 }
 

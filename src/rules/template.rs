@@ -3,7 +3,8 @@
 //! A text with a placeholder that has no value is left out whole, so a rule can offer sentences
 //! that only some logs support.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use crate::knowledge;
 use crate::text::{base_name, shell_word, shorten};
@@ -26,26 +27,38 @@ const FILTERS: &[(&str, Filter)] = &[
 
 /// The captures of a match, by name.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Values(BTreeMap<String, String>);
+pub(crate) struct Values<'v>(Vec<(&'v str, Cow<'v, str>)>);
 
 enum Piece<'t> {
     Text(&'t str),
     Hole { name: &'t str, filters: Vec<&'t str>, fallback: Option<&'t str> },
 }
 
-impl Values {
+impl<'v> Values<'v> {
     pub(crate) fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str)
+        self.0.iter().find(|(known, _)| *known == name).map(|(_, value)| &**value)
     }
 
-    pub(super) fn set(&mut self, name: &str, value: &str) {
-        if !value.trim().is_empty() {
-            self.0.insert(name.into(), value.trim().replace('\n', " "));
+    pub(super) fn set(&mut self, name: &'v str, value: impl Into<Cow<'v, str>>) {
+        let mut value = value.into();
+        if value.trim().len() < value.len() || memchr::memchr(b'\n', value.as_bytes()).is_some() {
+            value = value.trim().replace('\n', " ").into();
+        }
+        if !value.is_empty() {
+            self.clear(name);
+            self.0.push((name, value));
         }
     }
 
+    pub(super) fn with(&self, more: Vec<(&'v str, String)>) -> Self {
+        let mut values = Self(Vec::with_capacity(self.0.len() + more.len()));
+        values.0.extend_from_slice(&self.0);
+        more.into_iter().for_each(|(name, value)| values.set(name, value));
+        values
+    }
+
     pub(super) fn clear(&mut self, name: &str) {
-        self.0.remove(name);
+        self.0.retain(|(known, _)| *known != name);
     }
 
     pub(crate) fn prose(&self, template: &str) -> Option<String> {
@@ -163,7 +176,7 @@ fn unescape_bazel(path: &str) -> String {
 mod tests {
     use super::*;
 
-    fn values(name: &str, value: &str) -> Values {
+    fn values<'v>(name: &'v str, value: &'v str) -> Values<'v> {
         let mut values = Values::default();
         values.set(name, value);
         values

@@ -7,17 +7,18 @@
 //! A.hs:3:9: error: ⏎ …       GHC                            ptxas a.ptx, line 3; error : …
 //! ```
 
-use super::{Event, Kind, Transcript, unmarked};
+use super::{Event, Kind, Level, Line, Transcript};
 use crate::text::{contains_any, starts_with_any};
 
-pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
-    let text = transcript[index].text.as_str();
-    let (file, message) = if let Some(row) = error_list_row(text) {
+pub(super) fn read(transcript: &Transcript, index: usize, label: Option<Level>) -> Option<Event> {
+    let line = &transcript[index];
+    let text = line.text.as_str();
+    let (file, message) = if let Some(row) = error_list_row(line) {
         row
-    } else if unmarked::level(text).is_some() {
+    } else if label.is_some() {
         place_first(text).or_else(|| place_nearby(transcript, index)).or_else(|| without_place(text))?
     } else {
-        without_level(text)?
+        without_level(line)?
     };
     // GHC starts its message on the next line.
     let is_empty = message.is_empty() || message.starts_with("[GHC-");
@@ -33,10 +34,10 @@ fn place_first(text: &str) -> Option<(&str, &str)> {
     let found = pattern!(concat!(
         r"(?<file>(?:[A-Za-z]:[/\\][^:(]*(?:\(x86\))?)?[^\s:(]*\.[\w+]+|<[a-z -]+>|\{standard input\}|[^\s:]*[/\\][\w-]+)",
         r"(?::\d+(?::\d+(?:-\d+)?)?|\(\d+(?:,\d+)*\) ?|, line \d+|:\([\d,()-]+)(?::|;| -) ",
-        r"[^:'`]{0,24}?(?i:error|fehler|erreur|erro|ошибка|错误|エラー|błąd)[^:]{0,24}: ?(?<message>.*)"
+        r"[^:'`]{0,24}?(?i:error|fehler|erreur|erro|ошибка|错误|エラー|błąd)[^:]{0,24}: ?"
     ))
     .captures(text)?;
-    Some((found.name("file")?, found.name("message")?))
+    Some((found.name("file")?, text.get(found.span().end..)?))
 }
 
 /// rustc names the place after the message, and gfortran and OCaml before the quoted source. CMake
@@ -48,7 +49,7 @@ fn place_nearby(transcript: &Transcript, index: usize) -> Option<(&str, &str)> {
     let split_off = transcript
         .before(index)
         .next()
-        .and_then(|line| pattern!(r"^(\S+\.\w+):\d+:\d+:$").extract(&line.text));
+        .and_then(|line| pattern!(r"\A(\S+\.\w+):\d+:\d+:$").extract(&line.text));
     let file = if let Some(file) = split_off {
         file
     } else if text.starts_with("error") {
@@ -64,14 +65,14 @@ fn place_nearby(transcript: &Transcript, index: usize) -> Option<(&str, &str)> {
 }
 
 /// Visual Studio's Error List, as it is copied: severity, code, message, project, file and line.
-fn error_list_row(text: &str) -> Option<(&str, &str)> {
-    if !contains_any(text, &["\tC", "   C", "\terror C"]) {
+fn error_list_row(line: &Line) -> Option<(&str, &str)> {
+    if !has!(line, "\tC", "   C", "\terror C") {
         return None;
     }
     let row = pattern!(
         r"^(?:Error|Fehler|Erreur|Errore?|Erro|错误|Ошибка|エラー|오류)\s+(?:\d+\s+(?:fatal )?error )?C\d{4}\b:?\s*(?<message>[^\t]*)(?:.*\t(?<file>[^\t]+\.\w+)\t\d)?"
     );
-    let found = row.captures(text)?;
+    let found = row.captures(&line.text)?;
     Some((found.name("file").unwrap_or_default(), found.name("message")?))
 }
 
@@ -96,13 +97,13 @@ fn without_place(text: &str) -> Option<(&str, &str)> {
     (label.starts_with("error C") || contains_any(message, PHRASES)).then_some(("", message))
 }
 
-fn without_level(text: &str) -> Option<(&str, &str)> {
-    if !contains_any(text, &[".go:", ".pyx:", ".pxd:", ".java:[", ".kt:"]) {
+fn without_level(line: &Line) -> Option<(&str, &str)> {
+    if !has!(line, ".go:", ".pyx:", ".pxd:", ".java:[", ".kt:") {
         return None;
     }
     let found =
         pattern!(r"^(?:e: )?(?<file>\S+\.(?:go|pyx|pxd|java|kt)):(?:\d+:\d+:?|\[\d+,\d+\]) (?<message>.+)")
-            .captures(text)?;
+            .captures(&line.text)?;
     Some((found.name("file")?, found.name("message")?))
 }
 

@@ -1,9 +1,10 @@
 //! The programs that configure a build: CMake, Meson and Autoconf's scripts.
 
-use super::{Event, Kind, Transcript};
+use super::{Event, Kind, Line, Transcript};
 use crate::text::{contains_any, starts_with_any};
 
-pub(super) fn progress(text: &str) -> Option<Event> {
+pub(super) fn progress(line: &Line) -> Option<Event> {
+    let text = line.text.as_str();
     const PASSED: &[&str] =
         &["-- Configuring done", "config.status: creating", "creating Makefile", "Build targets in project"];
     // The logs of Autoconf, Meson, CMake and mkmf show each check with the errors that it provoked.
@@ -18,8 +19,7 @@ pub(super) fn progress(text: &str) -> Option<Event> {
         "find_header: ",
         "find_library: ",
     ];
-    let kind = if text.starts_with("configure:") && text.contains(": checking ")
-        || starts_with_any(text, PROBES)
+    let kind = if text.starts_with("configure:") && has!(line, ": checking ") || starts_with_any(text, PROBES)
     {
         Kind::Probe
     } else if starts_with_any(text, PASSED) || text.starts_with("checking ") && text.ends_with("... yes") {
@@ -31,20 +31,21 @@ pub(super) fn progress(text: &str) -> Option<Event> {
 }
 
 pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
-    let text = transcript[index].text.as_str();
+    let line = &transcript[index];
+    let text = line.text.as_str();
     if text.ends_with("configure: error:") && transcript.after(index).next().is_some() {
         return Some(Event::new(Kind::Remark, text));
     }
     if transcript.before(index).next().is_some_and(|line| line.text.ends_with("configure: error:")) {
         return Some(Event::new(Kind::ConfigureError, text));
     }
-    if text.contains("configure") && text.contains(": error: ") {
+    if has!(line, "configure") && has!(line, ": error: ") {
         return Some(Event::new(
             Kind::ConfigureError,
             pattern!(r"configure(?::\d+)?: error: +(?:\*+ *)?(.*)").extract(text)?,
         ));
     }
-    if text.contains("meson") && text.contains(": ERROR: ") {
+    if has!(line, "meson") && has!(line, ": ERROR: ") {
         let (place, message) = text.split_once(": ERROR: ")?;
         return Some(Event::new(Kind::MesonError, message).with("file", place.split(':').next()));
     }

@@ -1,11 +1,11 @@
 //! Uncaught exceptions and panics: Python's tracebacks, and the like of Java, Node, Ruby and Rust.
 
 use super::{Event, Kind, Transcript};
-use crate::text::contains_any;
 
 pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
-    let text = transcript[index].text.as_str();
-    if text.contains("panicked at ") {
+    let line = &transcript[index];
+    let text = line.text.as_str();
+    if has!(line, "panicked at ") {
         // Since Rust 1.73 the message is on the next line.
         let is_heading = text.ends_with(':') && transcript.after(index).next().is_some();
         return Some(Event::new(if is_heading { Kind::Remark } else { Kind::Exception }, text));
@@ -17,7 +17,7 @@ pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
     {
         return Some(Event::new(Kind::Exception, text));
     }
-    if !contains_any(text, &["Error", "Exception", "Exit", "NotFound"]) {
+    if !has!(line, "Error", "Exception", "Exit", "NotFound") {
         return None;
     }
     let raised = pattern!(concat!(

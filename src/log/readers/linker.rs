@@ -3,37 +3,35 @@
 //! Each words its lists of symbols differently. Every symbol becomes an event of its own, with
 //! the file that wanted or defined it.
 
-use super::{Event, Kind, Transcript};
+use super::{Event, Kind, Line, Transcript};
 use crate::text::{base_name, contains_any, contains_word};
 
-fn names_undefined(text: &str) -> bool {
-    const TRANSLATED: &[&str] =
-        &["référence indéfinie", "未定义的引用", "неопределённая ссылка", "定義されていない参照"];
-    contains_any(text, &["ndefined", "unresolved external", ", referenced from", "LNK2001", "LNK2019"])
-        || text.contains("):")
-            && contains_any(text, &["definierter Verweis", "referencia a", "riferimento non"])
-        || !text.is_ascii() && contains_any(text, TRANSLATED)
+fn names_undefined(line: &Line) -> bool {
+    has!(line, "ndefined", "unresolved external", ", referenced from", "LNK2001", "LNK2019")
+        || has!(line, "):") && has!(line, "definierter Verweis", "referencia a", "riferimento non")
+        || has!(line, "référence indéfinie", "未定义的引用", "неопределённая ссылка", "定義されていない参照")
 }
 
-fn names_duplicate(text: &str) -> bool {
-    contains_any(text, &["ultiple definition", "duplicate symbol", "LNK2005"])
+fn names_duplicate(line: &Line) -> bool {
+    has!(line, "ultiple definition", "duplicate symbol", "LNK2005")
 }
 
-pub(super) fn is_about_symbol(text: &str) -> bool {
-    names_undefined(text) || names_duplicate(text)
+pub(super) fn is_about_symbol(line: &Line) -> bool {
+    names_undefined(line) || names_duplicate(line)
 }
 
 pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
-    let text = transcript[index].text.as_str();
+    let line = &transcript[index];
+    let text = line.text.as_str();
     let next = || transcript.after(index).next().map_or("", |line| line.text.as_str());
-    let (kind, symbol) = if names_undefined(text) {
+    let (kind, symbol) = if names_undefined(line) {
         (Kind::UndefinedSymbol, undefined(text))
-    } else if names_duplicate(text) {
+    } else if names_duplicate(line) {
         (Kind::DuplicateSymbol, duplicate(text))
     } else {
-        return other(text);
+        return other(line);
     };
-    let Some(symbol) = symbol else { return other(text) };
+    let Some(symbol) = symbol else { return other(line) };
     let object = pattern!(r"([\w.+-]+\.(?:a|so[.\d]*|lib|rlib|dylib|obj|o))\b");
     let above = || transcript.before(index).next().filter(|line| contains_word(&line.text, "in function"));
     let file = object.extract(text).or_else(|| object.extract(above().map_or_else(next, |line| &line.text)));
@@ -46,9 +44,13 @@ fn undefined(text: &str) -> Option<&str> {
         let english = pattern!(r#"external symbol (?:"([^"]+)"|(\S+))"#).extract(text);
         return english.or_else(|| pattern!(r#"LNK20\d\d[^"]*?(?:"+([^"]+)"|\s(\w*_\w+))"#).extract(text));
     }
+    let listed = || pattern!(r#"\A"?(.+?)"?, referenced from(?::|$)"#).extract(text);
+    if let Some(symbol) = text.contains(", referenced from").then(listed).flatten() {
+        return Some(symbol);
+    }
     // A loader says `lib.so: undefined symbol: name` too, without a linker's `error:`.
     pattern!(concat!(
-        r#"^"?(.+?)"?, referenced from(?::|$)|(?i:undefined reference)(?: to\b|:) ?(?:symbol )?[`'"]?(.+?)(?:['"]|$| \()"#,
+        r#"(?i:undefined reference)(?: to\b|:) ?(?:symbol )?[`'"]?(.+?)(?:['"]|$| \()"#,
         r#"|(?:(?:ld|mold|lld-link|ld\.\w+|lld)(?:\.exe|-\d+)?: error|^error): (?:<root>: )?undefined (?:hidden )?symbol: (?:\S+\.o: )?(.+)"#,
         r#"|^Undefined symbol: (.+)|"(\w+)" \[.*\] undefined!|(?:indéfinie|Verweis|referencia a|non definito|引用|ссылка|参照)[^`']*[`'] ?([^']+?) ?'|[`']([^']+)' ?に対する"#
     ))
@@ -64,9 +66,13 @@ fn duplicate(text: &str) -> Option<&str> {
 }
 
 /// Any other line that a linker signs.
-fn other(text: &str) -> Option<Event> {
-    if text.contains("LNK") {
+fn other(line: &Line) -> Option<Event> {
+    let text = line.text.as_str();
+    if has!(line, "LNK") {
         return Some(Event::new(Kind::LinkerError, pattern!(r"(?i:error)\s+(LNK\d{4}.*)").extract(text)?));
+    }
+    if !has!(line, "ld") {
+        return None;
     }
     let (program, message) =
         text.strip_prefix("ld:").map(|message| ("ld", message)).or_else(|| text.split_once(": "))?;

@@ -1,30 +1,33 @@
 //! Dynamic loaders, directly or as Python, Node, Ruby, R, Java and Julia relay them.
 
-use super::{Event, Kind, Transcript};
-use crate::text::{contains_any, starts_with_any};
+use super::{Event, Kind, Line, Transcript};
+use crate::text::starts_with_any;
 
-const SIGNS: &[&str] = &[
-    "dlopen(",
-    "dlopen failed",
-    "error while loading shared libraries",
-    "Error loading shared library",
-    "Error relocating",
-    "symbol lookup error",
-    "DLL load failed",
-    "UnsatisfiedLinkError",
-    "unable to load shared object",
-    "could not load library",
-    "cannot open shared object",
-    "Library not loaded",
-    "Symbol not found",
-];
+fn has_sign(line: &Line) -> bool {
+    has!(
+        line,
+        "dlopen(",
+        "dlopen failed",
+        "error while loading shared libraries",
+        "Error loading shared library",
+        "Error relocating",
+        "symbol lookup error",
+        "DLL load failed",
+        "UnsatisfiedLinkError",
+        "unable to load shared object",
+        "could not load library",
+        "cannot open shared object",
+        "Library not loaded",
+        "Symbol not found",
+    )
+}
 
 pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
-    let text = transcript[index].text.as_str();
-    let is_relayed = contains_any(text, &["ImportError: ", "OSError: ", "LoadError"])
-        && contains_any(text, &[".so: ", ".so."]);
+    let line = &transcript[index];
+    let text = line.text.as_str();
+    let is_relayed = has!(line, "ImportError: ", "OSError: ", "LoadError") && has!(line, ".so: ", ".so.");
     if !is_relayed
-        && !contains_any(text, SIGNS)
+        && !has_sign(line)
         && !starts_with_any(text, &["dyld: ", "dyld[", "ld.so.1: ", "ld-elf.so"])
     {
         return None;

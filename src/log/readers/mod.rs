@@ -10,7 +10,7 @@ mod linker;
 mod loader;
 mod unmarked;
 
-use super::Transcript;
+use super::{Line, Transcript};
 use crate::text::contains_word;
 
 /// One of these is in every line that a reader takes for an error, or in a line next to it.
@@ -104,27 +104,31 @@ impl Event {
 
 pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
     let line = &transcript[index];
-    if let Some(progress) = driver::progress(&line.text) {
+    if let Some(progress) = driver::progress(line) {
         return Some(progress);
     }
-    if unmarked::level(&line.text).or(line.level) == Some(Level::Warning) {
+    let label = unmarked::level(line);
+    if label.or(line.level) == Some(Level::Warning) {
         return Some(Event::new(Kind::Remark, &line.text));
     }
-    const READERS: &[fn(&Transcript, usize) -> Option<Event>] =
-        &[linker::read, driver::read, compiler::read, loader::read, exception::read, unmarked::read];
-    READERS.iter().find_map(|read| read(transcript, index))
+    linker::read(transcript, index)
+        .or_else(|| driver::read(transcript, index))
+        .or_else(|| compiler::read(transcript, index, label))
+        .or_else(|| loader::read(transcript, index))
+        .or_else(|| exception::read(transcript, index))
+        .or_else(|| unmarked::read(line, label))
 }
 
-/// Whether a peeled line that holds one of [`LITERALS`] is worth a closer look later.
-pub(super) fn reports_trouble(text: &str, level: Option<Level>) -> bool {
-    match unmarked::level(text).or(level) {
+/// Whether a line that holds one of [`LITERALS`] is worth a closer look later.
+pub(super) fn reports_trouble(line: &Line) -> bool {
+    match unmarked::level(line).or(line.level) {
         Some(level) => level != Level::Warning,
-        None => linker::is_about_symbol(text) || unmarked::complains(text),
+        None => linker::is_about_symbol(line) || unmarked::complains(line),
     }
 }
 
-pub(super) fn is_labelled(text: &str) -> bool {
-    unmarked::level(text).is_some()
+pub(super) fn is_labelled(line: &Line) -> bool {
+    unmarked::level(line).is_some()
 }
 
 pub(super) fn may_report_trouble(raw: &str) -> bool {

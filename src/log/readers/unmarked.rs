@@ -1,15 +1,17 @@
 //! Lines of no known tool, judged by what they call themselves and by their words.
 
-use super::{Event, Kind, Level, Transcript};
+use super::{Event, Kind, Level, Line};
+use crate::log::Sketch;
 use crate::text::starts_with_any;
 
-const ERRORS: &[&str] =
-    &["error", "fatal", "fehler", "erreur", "errore", "erro", "ошибка", "错误", "エラー", "błąd"];
-const WARNINGS: &[&str] =
-    &["warning", "warn", "note", "hint", "help", "remark", "warnung", "avertissement", "警告"];
+const ERRORS: [&str; 10] =
+    ["error", "fatal", "fehler", "erreur", "errore", "erro", "ошибка", "错误", "エラー", "błąd"];
+const WARNINGS: [&str; 9] =
+    ["warning", "warn", "note", "hint", "help", "remark", "warnung", "avertissement", "警告"];
 
 /// The first label in a line: a word such as `error` before a colon, perhaps with a code between.
-pub(super) fn level(text: &str) -> Option<Level> {
+pub(super) fn level(line: &Line) -> Option<Level> {
+    let text = line.text.as_str();
     if starts_with_any(
         text,
         &["E: ", "ERROR ", "error ", "Error in ", "Error\t", "FATAL ", "TIMEOUT: ", "gyp ERR! "],
@@ -18,6 +20,10 @@ pub(super) fn level(text: &str) -> Option<Level> {
     }
     if starts_with_any(text, &["W: ", "WARNING ", "WARN ", "warning ", "Warning in ", "gyp WARN "]) {
         return Some(Level::Warning);
+    }
+    let may_hold = |labels: &[Sketch]| labels.iter().any(|label| line.sketch.covers(label));
+    if !may_hold(&const { Sketch::of_each(ERRORS) }) && !may_hold(&const { Sketch::of_each(WARNINGS) }) {
+        return None;
     }
     let ends_with_label = |text: &str, labels: &[&str]| {
         labels.iter().any(|label| {
@@ -34,8 +40,8 @@ pub(super) fn level(text: &str) -> Option<Level> {
             return None;
         }
         let before = without_code(text[..colon].trim_end());
-        let is_error = ends_with_label(before, ERRORS).then_some(Level::Error);
-        is_error.or_else(|| ends_with_label(before, WARNINGS).then_some(Level::Warning))
+        let is_error = ends_with_label(before, &ERRORS).then_some(Level::Error);
+        is_error.or_else(|| ends_with_label(before, &WARNINGS).then_some(Level::Warning))
     })
 }
 
@@ -49,7 +55,37 @@ fn without_code(label: &str) -> &str {
     }
 }
 
-pub(super) fn complains(text: &str) -> bool {
+pub(super) fn complains(line: &Line) -> bool {
+    let text = line.text.as_str();
+    // Each of the wordings below holds one of these.
+    const STEMS: [Sketch; 26] = Sketch::of_each([
+        "fail",
+        "cannot",
+        "can not",
+        "can't",
+        "could",
+        "unable to",
+        "denied",
+        "invalid",
+        "unsupported",
+        "missing",
+        "not found",
+        "not supported",
+        "not installed",
+        "not available",
+        "compatible",
+        "not exist",
+        "mismatch",
+        "abort",
+        "crashed",
+        "segmentation",
+        "too ",
+        "require",
+        "must be ",
+        "operator expected",
+        "error",
+        "not enough",
+    ]);
     let is_check = starts_with_any(
         text,
         &["-- ", "checking ", "Checking ", "configure:", "Compiler for ", "Run-time dep"],
@@ -62,25 +98,28 @@ pub(super) fn complains(text: &str) -> bool {
         ))
     };
     let is_tally = || pattern!(r"(?i)\b0 (?:\w+ )?fail|fail\w*[:=] *0\b|expected fail").is_match(text);
-    !is_check && words().is_match(text) && !is_tally()
+    !is_check && STEMS.iter().any(|stem| line.sketch.covers(stem)) && words().is_match(text) && !is_tally()
 }
 
-pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
-    let line = &transcript[index];
-    let kind = match level(&line.text).or(line.level) {
+pub(super) fn read(line: &Line, label: Option<Level>) -> Option<Event> {
+    let kind = match label.or(line.level) {
         Some(_) => Kind::ErrorLine,
-        None if complains(&line.text) => Kind::Complaint,
+        None if complains(line) => Kind::Complaint,
         None => return None,
     };
     Some(Event::new(
         kind,
-        pattern!(r"^(?i:(?:fatal )?error|fatal|E): (.+)").extract(&line.text).unwrap_or(&line.text),
+        pattern!(r"\A(?i:(?:fatal )?error|fatal|E): ").after(&line.text).unwrap_or(&line.text),
     ))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn level(text: &str) -> Option<Level> {
+        super::level(&Line::new(1, text))
+    }
 
     #[test]
     fn the_first_label_decides() {

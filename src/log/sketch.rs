@@ -1,0 +1,76 @@
+//! A few bits that rule out, at once, most of the words that a text does not hold.
+//!
+//! Readers and rules ask each line for dozens of words, and nearly every answer is no. A [`Sketch`]
+//! has a bit for each pair of neighbouring bytes, with letter case folded. A text holds a word only
+//! if its sketch has all of the word's bits, so a sketch saves searches and never changes an answer.
+
+/// Whether a `Line` holds any of these literals, exactly.
+macro_rules! has {
+    ($line:expr, $($word:literal),+ $(,)?) => {
+        ($($line.sketch.covers(&const { $crate::log::Sketch::of($word) }) && $line.text.contains($word))||+)
+    };
+}
+
+const BITS: usize = 512;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Sketch([u64; BITS / 64]);
+
+impl Sketch {
+    pub(crate) const fn of(text: &str) -> Self {
+        let mut bits = [0; _];
+        let mut rest = text.as_bytes();
+        while let [first, second, ..] = *rest {
+            let pair = u16::from_le_bytes([first, second]) | 0x2020;
+            let bit = (pair as u32).wrapping_mul(0x9e37_79b1) as usize >> (32 - BITS.ilog2());
+            bits[bit / 64] |= 1 << (bit % 64);
+            rest = rest.split_at(1).1;
+        }
+        Self(bits)
+    }
+
+    pub(super) const fn of_each<const N: usize>(words: [&str; N]) -> [Self; N] {
+        let mut sketches = [Self([0; _]); N];
+        let mut index = 0;
+        while index < N {
+            sketches[index] = Self::of(words[index]);
+            index += 1;
+        }
+        sketches
+    }
+
+    /// Stands for lines without the breaks between them.
+    pub(crate) fn union(sketches: impl IntoIterator<Item = Self>) -> Self {
+        let add = |all: Self, one: Self| Self(std::array::from_fn(|at| all.0[at] | one.0[at]));
+        sketches.into_iter().fold(Self::default(), add)
+    }
+
+    /// Whether this text may hold the word that `word` stands for, in some letter case.
+    #[inline(always)]
+    pub(crate) fn covers(&self, word: &Self) -> bool {
+        self.0.iter().zip(&word.0).fold(0, |missing, (have, need)| missing | (need & !have)) == 0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TEXT: &str = "ld: cannot find -lz: No such file; FAILED at 错误 [x] {x}";
+
+    #[test]
+    fn no_part_of_a_text_is_ruled_out() {
+        let sketch = Sketch::of(TEXT);
+        for range in (0..TEXT.len()).flat_map(|start| (start..=TEXT.len()).map(move |end| start..end)) {
+            let Some(part) = TEXT.get(range) else { continue };
+            assert!(sketch.covers(&Sketch::of(&part.to_ascii_uppercase())), "{part}");
+        }
+    }
+
+    #[test]
+    fn other_words_are() {
+        for word in ["undefined", "error", "warning", "dlopen"] {
+            assert!(!Sketch::of(TEXT).covers(&Sketch::of(word)), "{word}");
+        }
+    }
+}
