@@ -65,7 +65,8 @@ fn rule_index() -> Result<String> {
     Ok(code + "]")
 }
 
-/// Turns each pattern into its source and the words of which any match holds one.
+/// Turns each pattern into its source, the words of which any match holds one, and whether one line is
+/// all that it needs to see.
 fn with_needles(mut rule: Value) -> Value {
     for key in ["pattern", "subject_is", "near", "anywhere", "unless", "unless_near"] {
         let Some(value) = rule.get_mut(key) else { continue };
@@ -75,8 +76,10 @@ fn with_needles(mut rule: Value) -> Value {
             std::slice::from_mut(value)
         };
         for pattern in patterns {
-            *pattern =
-                json!({ "source": pattern, "needles": needles::of(pattern.as_str().unwrap_or_default()) });
+            let source = pattern.as_str().unwrap_or_default();
+            let one_line =
+                matches!(key, "subject_is" | "unless") || key == "pattern" && needles::stays_in_line(source);
+            *pattern = json!({ "source": source, "needles": needles::of(source), "one_line": one_line });
         }
     }
     rule
