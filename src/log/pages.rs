@@ -30,7 +30,7 @@ pub(super) struct Pages<R> {
 impl<R: Read> Pages<R> {
     pub(super) fn new(source: R) -> Self {
         Self {
-            source: BufReader::with_capacity(32 << 10, source),
+            source: BufReader::with_capacity(16 << 10, source),
             coverage: Coverage::default(),
             finished: false,
         }

@@ -49,7 +49,14 @@ pub(super) fn normalise(line: &str) -> Cow<'_, str> {
             other => Some(other),
         };
         let mut plainer = String::with_capacity(line.len());
-        plainer.extend(line.chars().filter_map(plain));
+        let mut rest = &*line;
+        while let Some(at) = rest.bytes().position(|byte| !byte.is_ascii()) {
+            let mut characters = rest[at..].chars();
+            plainer.push_str(&rest[..at]);
+            plainer.extend(characters.next().and_then(plain));
+            rest = characters.as_str();
+        }
+        plainer.push_str(rest);
         line = Cow::Owned(plainer);
     }
     let code_follows = |at: usize| {

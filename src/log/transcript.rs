@@ -63,6 +63,10 @@ impl Line {
         self.joins.iter().rfind(|(start, _)| *start <= offset).map_or(self.number, |(_, number)| *number)
     }
 
+    pub(crate) fn is_joined(&self) -> bool {
+        !self.joins.is_empty()
+    }
+
     pub(crate) fn shares_stream(&self, other: &Line) -> bool {
         self.stream == other.stream || self.stream == 0 || other.stream == 0
     }

@@ -4,11 +4,11 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::lookup::ApiHistory;
 use super::rule::LazyPattern;
+use super::site::{Passage, Site};
 use super::{Entry, Role, Rule, RuleSet, Values};
 use crate::finding::Cause;
-use crate::log::{Candidate, Kind, Line, Log, Sketch, Transcript};
+use crate::log::{Candidate, Kind, Line, Log, Sketch};
 use crate::text::{Captures, Pattern, base_name};
 
 /// Lines after its own into which a `pattern` may run.
@@ -24,7 +24,7 @@ pub(crate) struct Match<'r> {
     /// From the root to the most specific rule.
     lineage: Vec<&'r Rule>,
     pub(crate) values: Values<'r>,
-    /// Where in its line the message starts.
+    /// Where the message starts, in a line that was joined from several.
     pub(crate) offset: usize,
     /// Another root that says the same of the line, or lost only by its shorter literal.
     pub(crate) rival: Option<&'r Rule>,
@@ -77,54 +77,6 @@ pub(crate) struct Matcher<'r> {
     whole: OnceCell<Passage>,
     /// What each rule's `anywhere` captured, since it is the same for every line.
     anywhere: RefCell<HashMap<&'r str, Option<Groups<'r>>>>,
-}
-
-/// Lines of the log, as one text.
-struct Passage {
-    text: String,
-    sketch: Sketch,
-}
-
-impl Passage {
-    fn new<'l>(lines: impl IntoIterator<Item = &'l Line> + Clone) -> Self {
-        let texts: Vec<&str> = lines.clone().into_iter().map(|line| line.text.as_str()).collect();
-        Self { text: texts.join("\n"), sketch: Sketch::union(lines.into_iter().map(|line| line.sketch)) }
-    }
-
-    fn around(transcript: &Transcript, line: usize, before: usize, after: usize) -> Self {
-        Self::new(transcript.around(line, before, after).iter().copied())
-    }
-}
-
-/// A line, with the passages that rules look at, each made when first needed.
-#[derive(Default)]
-struct Site {
-    line: usize,
-    /// What a `pattern` sees, and where in that the line starts.
-    onwards: OnceCell<Passage>,
-    start: usize,
-    near: OnceCell<Passage>,
-    is_reflowed: bool,
-    history: RefCell<ApiHistory>,
-}
-
-impl Site {
-    fn new(line: usize) -> Self {
-        Self { line, ..Self::default() }
-    }
-
-    /// The line run together with its neighbours. Flutter, PowerShell, MATLAB and mail programs
-    /// break a message between any two words, and leave no sign of it.
-    fn reflowed(line: usize, transcript: &Transcript) -> Self {
-        let start = transcript.before(line).next().map_or(0, |previous| previous.text.len() + 1);
-        let text = transcript.passage(line, 1, 2).replace('\n', " ");
-        Self {
-            onwards: Passage { sketch: Sketch::of(&text), text }.into(),
-            start,
-            is_reflowed: true,
-            ..Self::new(line)
-        }
-    }
 }
 
 /// A match that rules are tried on, one after another.
@@ -227,7 +179,10 @@ impl<'r> Matcher<'r> {
         if !rule.pattern.is_empty() {
             let mut matches = rule.pattern.iter().filter_map(|pattern| {
                 if pattern.one_line && !site.is_reflowed {
-                    return capture(pattern, text, sketch);
+                    if transcript[site.line].is_joined() {
+                        return capture(pattern, text, sketch);
+                    }
+                    return Some((0..text.len(), groups_in(pattern, text, sketch)?));
                 }
                 let onwards =
                     site.onwards.get_or_init(|| Passage::around(transcript, site.line, 0, PATTERN_REACH));
@@ -252,8 +207,8 @@ impl<'r> Matcher<'r> {
                     Cause::UndefinedSymbol | Cause::DuplicateSymbol | Cause::SymbolNotFound
                 )
             };
-            let bare = || capture(pattern, subject.strip_prefix('_').filter(|_| is_symbol())?, sketch);
-            captured.extend(capture(pattern, subject, sketch).or_else(bare)?.1);
+            let bare = || groups_in(pattern, subject.strip_prefix('_').filter(|_| is_symbol())?, sketch);
+            captured.extend(groups_in(pattern, subject, sketch).or_else(bare)?);
         }
         if rule.unless.as_ref().is_some_and(|pattern| pattern.is_match(text, sketch)) {
             return None;
@@ -277,7 +232,7 @@ impl<'r> Matcher<'r> {
             captured.extend(
                 known
                     .entry(&rule.id)
-                    .or_insert_with(|| Some(capture(pattern, &whole.text, &whole.sketch)?.1))
+                    .or_insert_with(|| groups_in(pattern, &whole.text, &whole.sketch))
                     .clone()?,
             );
         }
@@ -337,6 +292,14 @@ fn capture<'r>(pattern: &'r LazyPattern, text: &str, sketch: &Sketch) -> Option<
     let pattern = pattern.for_text(text, sketch)?;
     let found = pattern.captures(text)?;
     Some((found.span(), groups(pattern, &found)))
+}
+
+fn groups_in<'r>(pattern: &'r LazyPattern, text: &str, sketch: &Sketch) -> Option<Groups<'r>> {
+    if pattern.has_names {
+        Some(capture(pattern, text, sketch)?.1)
+    } else {
+        pattern.is_match(text, sketch).then(Vec::new)
+    }
 }
 
 fn groups<'r>(pattern: &'r Pattern, found: &Captures) -> Groups<'r> {

@@ -8,6 +8,7 @@ mod file;
 mod lookup;
 mod matching;
 mod rule;
+mod site;
 mod template;
 mod validate;
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 use super::lookup::Lookup;
 use crate::finding::{Cause, Certainty, FixKind};
 use crate::log::{Platform, Sketch, Tool};
-use crate::text::{Pattern, contains_word};
+use crate::text::{Pattern, contains_any, contains_word};
 
 /// The format version that this release reads.
 pub(super) const FORMAT: i64 = 1;
@@ -192,6 +192,8 @@ pub(crate) struct LazyPattern {
     needles: Vec<Word>,
     /// It never needs to see a line break. `^` then marks only the start, where a search can give up.
     pub(super) one_line: bool,
+    /// Without named groups, whether it matches may be all that is asked, which is quicker than where.
+    pub(super) has_names: bool,
     compiled: OnceLock<Result<Pattern, regex::Error>>,
 }
 
@@ -214,6 +216,7 @@ impl From<Written> for LazyPattern {
             Written::BuiltIn { source, needles, one_line } => (source, needles, one_line),
         };
         Self {
+            has_names: contains_any(&source, &["(?<", "(?P<"]),
             source,
             needles: needles.into_iter().map(Word::new).collect(),
             one_line,

@@ -58,6 +58,8 @@ pub(crate) struct Unreadable {
 pub(crate) struct Group {
     pub(crate) signature: String,
     pub(crate) example: Finding,
+    /// Another group's example has the same summary.
+    pub(crate) has_namesake: bool,
     /// One for each build, by name.
     pub(crate) logs: Vec<Rc<Record>>,
     /// Its builds in the baseline, if there is one.
@@ -100,9 +102,15 @@ pub(crate) fn triage(
     let (mut groups, mut other_examples) = (Vec::new(), Vec::new());
     for (signature, example) in examples {
         match failed.remove(&signature) {
-            Some(logs) => groups.push(Group { signature, example, logs, before: None }),
+            Some(logs) => groups.push(Group { signature, example, has_namesake: false, logs, before: None }),
             None => other_examples.push(example),
         }
+    }
+    groups.sort_by(|a, b| a.example.summary.cmp(&b.example.summary));
+    for alike in
+        groups.chunk_by_mut(|a, b| a.example.summary == b.example.summary).filter(|alike| alike.len() > 1)
+    {
+        alike.iter_mut().for_each(|group| group.has_namesake = true);
     }
     groups.sort_by_cached_key(|Group { logs, example, .. }| {
         (Reverse(logs.len()), example.cause as u8, example.subject.clone())

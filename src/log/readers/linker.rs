@@ -23,29 +23,34 @@ pub(super) fn is_about_symbol(line: &Line) -> bool {
 pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
     let line = &transcript[index];
     let text = line.text.as_str();
-    let next = || transcript.after(index).next().map_or("", |line| line.text.as_str());
     let (kind, symbol) = if names_undefined(line) {
-        (Kind::UndefinedSymbol, undefined(text))
+        (Kind::UndefinedSymbol, undefined(line))
     } else if names_duplicate(line) {
         (Kind::DuplicateSymbol, duplicate(text))
     } else {
         return other(line);
     };
     let Some(symbol) = symbol else { return other(line) };
-    let object = pattern!(r"([\w.+-]+\.(?:a|so[.\d]*|lib|rlib|dylib|obj|o))\b");
+    let next = || transcript.after(index).next();
     let above = || transcript.before(index).next().filter(|line| contains_word(&line.text, "in function"));
-    let file = object.extract(text).or_else(|| object.extract(above().map_or_else(next, |line| &line.text)));
+    let file = object(line).or_else(|| object(above().or_else(next)?));
     Some(Event::new(kind, text).with("subject", Some(symbol)).with("file", file))
 }
 
-fn undefined(text: &str) -> Option<&str> {
-    if contains_any(text, &["LNK20", "unresolved external"]) {
+fn object(line: &Line) -> Option<&str> {
+    let name = || pattern!(r"([\w.+-]+\.(?:a|so[.\d]*|lib|rlib|dylib|obj|o))\b").extract(&line.text);
+    has!(line, ".a", ".so", ".lib", ".rlib", ".dylib", ".o").then(name)?
+}
+
+fn undefined(line: &Line) -> Option<&str> {
+    let text = line.text.as_str();
+    if has!(line, "LNK20", "unresolved external") {
         // Translations keep the code, and the symbol is the first quoted or C-like name after it.
         let english = pattern!(r#"external symbol (?:"([^"]+)"|(\S+))"#).extract(text);
         return english.or_else(|| pattern!(r#"LNK20\d\d[^"]*?(?:"+([^"]+)"|\s(\w*_\w+))"#).extract(text));
     }
     let listed = || pattern!(r#"\A"?(.+?)"?, referenced from(?::|$)"#).extract(text);
-    if let Some(symbol) = text.contains(", referenced from").then(listed).flatten() {
+    if let Some(symbol) = has!(line, ", referenced from").then(listed).flatten() {
         return Some(symbol);
     }
     // A loader says `lib.so: undefined symbol: name` too, without a linker's `error:`.
@@ -74,8 +79,10 @@ fn other(line: &Line) -> Option<Event> {
     if !has!(line, "ld") {
         return None;
     }
-    let (program, message) =
-        text.strip_prefix("ld:").map(|message| ("ld", message)).or_else(|| text.split_once(": "))?;
+    let (program, message) = text
+        .strip_prefix("ld:")
+        .map(|message| ("ld", message))
+        .or_else(|| has!(line, ": ").then(|| text.split_once(": "))?)?;
     let program = base_name(program).trim_end_matches(".exe");
     let family = program.split('.').next()?;
     let is_linker = ["ld", "ld64", "lld", "mold", "lld-link"].contains(&family) && !program.contains(".so")

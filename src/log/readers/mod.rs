@@ -91,7 +91,9 @@ pub(crate) struct Event {
 
 impl Event {
     fn new(kind: Kind, message: &str) -> Self {
-        Self { kind, fields: vec![("message", message.trim().to_owned())] }
+        let mut fields = Vec::with_capacity(3);
+        fields.push(("message", message.trim().to_owned()));
+        Self { kind, fields }
     }
 
     fn with(mut self, name: &'static str, value: Option<&str>) -> Self {

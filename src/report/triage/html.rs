@@ -91,7 +91,10 @@ fn chart(triage: &Triage) -> Markup {
     let (first, rest) = causes.split_at(if causes.len() > MOST_BARS + 2 { MOST_BARS } else { causes.len() });
     html! {
         section #chart {
-            h2 { "Failed builds by cause" }
+            h2 {
+                "Failed builds by cause "
+                span.key { "a part for each group" @if triage.cured.is_some() { "; " span.new { "■" } " new since the baseline" } }
+            }
             (bars(first))
             @if !rest.is_empty() {
                 details { summary.quiet { (rest.len()) " more causes" } (bars(rest)) }
@@ -110,7 +113,7 @@ fn bar(groups: &[&Group], longest: usize, failed: usize) -> Markup {
             svg aria-hidden="true" {
                 @for (index, group) in own.iter().enumerate() {
                     rect.new[group.is_new()] x=(width(size(&own[..index]))) width=(width(group.logs.len())) height="100%" {
-                        title { (count(group.logs.len(), "build")) ": " (safe(&title(&group.example))) }
+                        title { (count(group.logs.len(), "build")) ": " (safe(&title(group))) }
                     }
                 }
                 @if !rest.is_empty() {
@@ -148,7 +151,7 @@ fn entry(group: &Group, failed: Option<usize>) -> Markup {
             summary {
                 span.size { (number(group.logs.len())) }
                 span.share { @if let Some(failed) = failed { (percent(group.logs.len(), failed)) } }
-                span.title { (prose(&title(example))) }
+                span.title { (prose(&title(group))) }
                 @if let Some(change) = change(group) { span.change { (change) } }
                 span.cause { (example.cause) }
             }

@@ -35,7 +35,7 @@ fn heading(group: &Group) -> String {
         "{}{change}, `{}`: {}",
         count(group.logs.len(), "build"),
         group.example.cause,
-        prose(&title(&group.example))
+        prose(&title(group))
     )
 }
 

@@ -12,7 +12,7 @@ pub(crate) use text::text;
 
 use crate::compare::triage::{Group, Triage};
 use crate::finding::{Certainty, Finding};
-use crate::text::shorten;
+use crate::text::listing;
 
 /// Entries shown of each list that follows the groups, in text and Markdown.
 const MOST_LISTED: usize = 10;
@@ -54,18 +54,14 @@ fn remarks(triage: &Triage) -> Vec<String> {
     [change, logs, unread].into_iter().flatten().collect()
 }
 
-/// The example's summary, with the subject where that does not name it: it is what tells groups apart.
-fn title(finding: &Finding) -> String {
-    let hedge = if finding.certainty == Certainty::Possible { " (a guess)" } else { "" };
-    let names = [&finding.subject, &finding.detail].into_iter().flatten();
-    let is_named =
-        |name: &str| finding.summary.contains(crate::text::base_name(name)) || name.contains(['<', '…']);
-    let unnamed: Vec<String> = names
-        .filter(|name| !is_named(name))
-        .map(|name| format!("`{}`", shorten(&name.replace('`', "'"), 70)))
-        .collect();
-    let colon = if unnamed.is_empty() { "" } else { ": " };
-    format!("{}{colon}{}{hedge}", finding.summary, unnamed.join(", "))
+/// The example's summary, with what tells it from another group's where they read alike.
+fn title(group: &Group) -> String {
+    let Finding { summary, subject, detail, certainty, .. } = &group.example;
+    let names =
+        [subject, detail].into_iter().flatten().filter(|name| group.has_namesake && !summary.contains(*name));
+    let names = listing(names.map(|name| name.replace('`', "'"))).map(|names| format!(": {names}"));
+    let hedge = if *certainty == Certainty::Possible { " (a guess)" } else { "" };
+    format!("{summary}{}{hedge}", names.unwrap_or_default())
 }
 
 /// How a group stands against the baseline.

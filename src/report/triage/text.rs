@@ -62,8 +62,7 @@ fn one_line(text: &str) -> String {
 
 fn heading(group: &Group, width: usize) -> String {
     let change = change(group).map(|change| format!("[{change}] ")).unwrap_or_default();
-    let (size, cause, title) =
-        (number(group.logs.len()), group.example.cause, one_line(&title(&group.example)));
+    let (size, cause, title) = (number(group.logs.len()), group.example.cause, one_line(&title(group)));
     format!("{BOLD}{size:>width$}{BOLD:#}  {change}{RED}{cause}{RED:#}: {title}")
 }
 
