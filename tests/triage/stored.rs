@@ -105,7 +105,7 @@ fn reports_on_logs_of_one_name_stay_apart() {
     let lab = Lab::new();
     for (package, log) in [("a", lacking("zlib.h")), ("b", lacking("zlib.h")), ("c", SOUND.into())] {
         lab.write(&format!("{package}/build.log"), log);
-        lab.attempt(&format!("cd {package}; \"$BUILDWHY\" --format json build.log > named.json; \"$BUILDWHY\" --format json < build.log > piped.json"));
+        lab.attempt(&format!("cd {package}; \"$BUILDWHY\" --format json build.log > named.json || true; \"$BUILDWHY\" --format json < build.log > piped.json"));
     }
     assert_eq!(
         outline(&triage(&lab, "*/named.json")["groups"]),
