@@ -7,11 +7,14 @@ graphs FILE    Each line of FILE is a JSON object with `file`, `cwd`, `env`, `lo
                loaded by the real loader, and put back.
 system DIR...  A copy of each ELF file in DIR is made to need a library that it cannot find,
                repaired and stripped. The real loader must then bind it as it binds the original.
+trie FILE...   The export trie of each thin Mach-O library is overwritten with noise and rebuilt.
+               LLVM must then list the same exports as before. The file is put back.
 """
 
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -133,10 +136,34 @@ def system(program: str, scratch: Path, folders: list[Path]) -> bool:
     return len(set(tally.values())) == 1
 
 
+def exports(file: Path) -> list[bytes]:
+    """A re-export may name its original even where that is the same, which makes no difference."""
+    listing = subprocess.check_output(["llvm-objdump-19", "--macho", "--exports-trie", file])
+    lines = listing.splitlines()[3:]
+    return sorted(line.replace(b"(%s from " % line.split()[1], b"(from ") for line in lines)
+
+
+def trie(program: str, file: Path) -> bool:
+    original, before = file.read_bytes(), exports(file)
+    headers = subprocess.check_output(["llvm-objdump-19", "--macho", "--private-headers", file], text=True)
+    place = re.findall(r"(?:EXPORTS_TRIE.*?dataoff|export_off) (\d+)\s+\w+ (\d+)", headers, re.DOTALL)[0]
+    offset, size = map(int, place)
+    try:
+        file.write_bytes(original[:offset] + b"\xff" * size + original[offset + size :])
+        _, report = fix(program, file, "--apply")
+        for repair in report["plan"]:
+            Path(repair["backup"]).unlink()
+        after, growth = exports(file), file.stat().st_size - len(original)
+    finally:
+        file.write_bytes(original)
+    print(f"{file.name}: {len(before)} exports, {len(set(before) ^ set(after))} differ, {growth} bytes more")
+    return before == after
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--program", default="target/release/buildwhy", type=os.path.abspath)
-    parser.add_argument("measure", choices=["linkers", "graphs", "system"])
+    parser.add_argument("measure", choices=["linkers", "graphs", "system", "trie"])
     parser.add_argument("paths", nargs="*", type=Path)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -145,6 +172,8 @@ def main() -> int:
             return int(not linkers(options.program, scratch))
         if options.measure == "graphs":
             return int(not all(graphs(options.program, scratch, cases) for cases in options.paths))
+        if options.measure == "trie":
+            return int(not min(trie(options.program, file) for file in options.paths))
         return int(not system(options.program, scratch, options.paths))
 
 

@@ -2,6 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
+use crate::common::installed;
 use crate::lab::{CALLS_LEAF, CALLS_MID, LEAF, Lab, MID};
 use crate::mac::{Mac, apple};
 use crate::{cure, refuse};
@@ -122,6 +123,30 @@ fn a_missing_or_stale_signature_is_made() {
 }
 
 #[test]
+#[ignore = "needs clang-19, lld-19, llvm-19, and ld64 530 and 956"]
+fn a_renewed_signature_is_the_one_that_another_signer_makes() {
+    let mac = Mac::new("arm64");
+    mac.pair("", ROOM);
+    let lab = &mac.lab;
+    lab.write("rights", "<plist><dict><key>com.apple.security.cs.allow-jit</key><true/></dict></plist>");
+    let (allocate, signer) = (apple("codesign_allocate"), installed("ld956").join("bin/sigtool-codesign"));
+    let sign = format!("CODESIGN_ALLOCATE={allocate} {} -f -s - -i shop --entitlements rights", signer.display());
+    lab.sh(&format!("{sign} app"));
+    cure(lab, "app", &["app add-run-path"]);
+    assert_signed(lab, "app");
+    lab.sh(&format!("cp app theirs; {sign} theirs"));
+    // The first page holds the signature's size, and the other signer reserves more.
+    let hashes = |file| {
+        let (bytes, (_, directory)) = (lab.read(file), signature(lab, file));
+        let [first, name, special, pages] = [16, 20, 24, 28].map(|at| word(&bytes, directory + at));
+        let all = &bytes[directory + first - 32 * special..][..32 * (special + pages)];
+        [&bytes[directory + name..][..5], &all[..32 * special], &all[32 * (special + 1)..]].concat()
+    };
+    assert_eq!(hashes("app"), hashes("theirs"));
+    lab.sh("grep -q allow-jit app");
+}
+
+#[test]
 #[ignore = "needs clang-19, lld-19, llvm-19 and ld64 530"]
 fn a_certified_signature_is_broken_only_on_request() {
     let mac = Mac::new("arm64");
@@ -158,7 +183,7 @@ fn exports(lab: &Lab, file: &str) -> String {
 #[ignore = "needs clang-19, llvm-19, and ld64 530 and 956"]
 fn a_library_that_apples_linker_corrupted_links_again() {
     let mut mac = Mac::new("x86_64");
-    let sound = apple("ld").replace("ld530", "ld956");
+    let sound = installed("ld956").join("bin/x86_64-apple-darwin13.4.0-ld").display().to_string();
     for length in [124, 199, 299] {
         let name = "n".repeat(length);
         let many: String = (0..200).map(|number| format!("int call{number}(void) {{ return 0; }}")).collect();
