@@ -85,7 +85,11 @@ def graphs(program: str, scratch: Path, cases: Path) -> bool:
         folders = sorted(folder for folder, _, _ in os.walk(cwd.parent) if "glibc-hwcaps" not in folder)
         is_only_lost = case["cause"] == "library-not-loaded" and loads(case, opener, folders)
 
-        arguments = [case["file"], "--apply", *(f"--env={name}={value}" for name, value in case["env"].items())]
+        arguments = [
+            case["file"],
+            "--apply",
+            *(f"--env={name}={value}" for name, value in case["env"].items()),
+        ]
         status, report = fix(program, *arguments, cwd=cwd)
         is_claimed, is_loaded = status == 0, loads(case, opener, [])
         faults = {
@@ -153,6 +157,8 @@ def trie(program: str, file: Path) -> bool:
         _, report = fix(program, file, "--apply")
         for repair in report["plan"]:
             Path(repair["backup"]).unlink()
+        if not report["plan"]:
+            sys.exit(f"{file}: {[left['reason'] for left in report['remaining']]}")
         after, growth = exports(file), file.stat().st_size - len(original)
     finally:
         file.write_bytes(original)

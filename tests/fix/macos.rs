@@ -130,7 +130,8 @@ fn a_renewed_signature_is_the_one_that_another_signer_makes() {
     let lab = &mac.lab;
     lab.write("rights", "<plist><dict><key>com.apple.security.cs.allow-jit</key><true/></dict></plist>");
     let (allocate, signer) = (apple("codesign_allocate"), installed("ld956").join("bin/sigtool-codesign"));
-    let sign = format!("CODESIGN_ALLOCATE={allocate} {} -f -s - -i shop --entitlements rights", signer.display());
+    let sign =
+        format!("CODESIGN_ALLOCATE={allocate} {} -f -s - -i shop --entitlements rights", signer.display());
     lab.sh(&format!("{sign} app"));
     cure(lab, "app", &["app add-run-path"]);
     assert_signed(lab, "app");
@@ -209,6 +210,19 @@ fn a_library_that_apples_linker_corrupted_links_again() {
         assert_eq!(names("libleaf.dylib"), names("sound.dylib"));
         mac.link("app", CALLS_LEAF, "libleaf.dylib");
     }
+}
+
+#[test]
+#[ignore = "needs clang-19, llvm-19 and ld64 530"]
+fn a_name_that_is_reexported_from_the_flat_namespace_stays_so() {
+    let mac = Mac { linker: apple("ld"), ..Mac::new("x86_64") };
+    let (lab, file) = (&mac.lab, "libleaf.dylib");
+    mac.dylib(file, LEAF, "-undefined dynamic_lookup -exported_symbol _leaf -exported_symbol _absent");
+    let original = exports(lab, file);
+    assert!(original.contains("[re-export] _absent"), "{original}");
+    cut_trie(lab, file, 8);
+    cure(lab, file, &["libleaf.dylib rebuild-trie"]);
+    assert_eq!(exports(lab, file), original);
 }
 
 /// Cuts the trie down to its first `size` bytes.

@@ -49,8 +49,10 @@ fn cure(finding: Finding, name: &str, problem: &str) -> Finding {
 /// `wanted` is the file and the symbol whose lookup meets the damage, if any does.
 pub(crate) fn corrupt_trie(library: &Object, wanted: Option<(&str, &str)>) -> Finding {
     let (name, image) = (library.name(), &library.image);
-    let lost = image.macho.trie.iter().flat_map(|trie| &trie.lost).map(|name| readable(name, image));
-    let lost = listing(lost);
+    // Only the first few are shown, and there may be a million to demangle.
+    let lost = image.macho.trie.iter().flat_map(|trie| &trie.lost).enumerate();
+    let lost =
+        listing(lost.map(|(index, name)| if index < 8 { readable(name, image) } else { String::new() }));
     let summary = match wanted {
         Some((asker, symbol)) => format!(
             "`{name}` has a corrupt export trie, in which `{asker}` cannot find `{}`",

@@ -80,13 +80,17 @@ pub(super) fn read(slice: &Slice, image: &Image) -> Result<Exports> {
             macho::N_ABS => (macho::EXPORT_SYMBOL_FLAGS_KIND_ABSOLUTE.0.into(), symbol.value, None),
             macho::N_INDR => {
                 let original = name_at(symbol.value)?;
-                let is_named = |import: &&u16| (1..=image.needs.len()).contains(&usize::from(**import >> 8));
-                let import =
-                    imports.get(original).filter(is_named).ok_or_else(|| unknown("which library has"))?;
+                let import = imports.get(original).copied().unwrap_or(0);
+                let library = match (import >> 8) as u8 {
+                    // The flat namespace and the main program, which ld64 writes as -2 and -1.
+                    special @ 0xfe.. => i64::from(special.cast_signed()).cast_unsigned(),
+                    ordinal if (1..=image.needs.len()).contains(&ordinal.into()) => ordinal.into(),
+                    _ => return Err(unknown("which library has")),
+                };
                 let is_renamed = original != symbol.name;
                 let flags = macho::EXPORT_SYMBOL_FLAGS_REEXPORT.0
                     | weak(!is_renamed && import & macho::N_REF_TO_WEAK.0 != 0);
-                (flags, (import >> 8).into(), Some(if is_renamed { original } else { &[] }))
+                (flags, library, Some(if is_renamed { original } else { &[] }))
             }
             _ => continue,
         };
