@@ -71,6 +71,7 @@ fn what_differs_between_any_two_runs_is_left_out() {
         "cwd: /tmp/pip-install-{ab12_xyz|q9w8e7r6}/m\ncc -I/w/{one|two}/venv/include -c a.c -o a.o",
         "Build dir: /w/{a|b}\ncc a.o -o a -Wl,-rpath-link,/w/{a|b}/lib",
         "{cc -c a.c -DA\ncc -c b.c -DB|cc -c b.c -DB\ncc -c a.c -DA}",
+        "The Meson build system\nVersion: 1.0.1\nBuild type: native\n{Build targets in project: 1\nUser defined options\n  tests: false\n\n|}cc -c a.c",
         "{   Compiling a v1.0.0\n   Compiling b v1.0.0|   Compiling b v1.0.0}",
         "GITHUB_RUN_NUMBER={1|2}\nHOSTNAME={a|b}\nAPI_TOKEN={x|y}\nPWD=/w/{a|b}\nOUT=/w/{a|b}/out\nMAKEFLAGS=-j{2|8}",
         "-- Configuring done ({0.3|1.2}s)\n-- Build files have been written to: /w/{a|b}\n-- Prefix: /w/{a|b}/out",

@@ -10,6 +10,7 @@ use crate::log;
 use crate::text::{contains_word, shorten};
 
 const WARNINGS: Showing = Showing::Partial("warnings");
+const MESON_OPTIONS: Showing = Showing::Listed("options");
 const LONGEST_COMMAND: usize = 64 << 10;
 
 /// A heading whose lines mean nothing without it.
@@ -100,6 +101,10 @@ impl Survey {
 
     /// Returns whether the line was a block's heading or entry.
     fn see_block(&mut self, number: u64, text: &str) -> bool {
+        // Meson lists its options only at the end of a setup that succeeded.
+        if text.starts_with("Build targets in project") {
+            self.facts.expect(MESON_OPTIONS);
+        }
         let in_step = matches!(self.block, Block::Script | Block::Inputs | Block::Variables);
         let opened = match text {
             "with:" if in_step => Some(Block::Inputs),
@@ -133,14 +138,11 @@ impl Survey {
                 add(Kind::Tool, "Meson", version, Showing::Glimpsed)
             }
             (Block::MesonOptions, Some((name, value))) => {
-                add(Kind::Flag, name, &noise::scrub(value), Showing::Listed("options"));
+                add(Kind::Flag, name, &noise::scrub(value), MESON_OPTIONS);
             }
             (Block::Inputs, _) => {}
             (Block::None | Block::Script | Block::RunnerImage, _) => return false,
-            (block, _) => {
-                if block == Block::MesonBanner {
-                    self.facts.expect(Showing::Listed("options"));
-                }
+            _ => {
                 self.block = Block::None;
                 return false;
             }
