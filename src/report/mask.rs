@@ -1,5 +1,7 @@
 //! Masks home folders and credentials in text that is about to be shared.
 
+use std::sync::LazyLock;
+
 use crate::text::Pattern;
 
 /// A pattern, and what replaces it.
@@ -25,10 +27,17 @@ const MASKS: &[Mask] = &[
     (|| pattern!(r"(^|[\s\[])[\w.-]+@[\w.-]+([: ][^$#%]{0,80}[$#%] )"), "${1}user@host${2}"),
 ];
 
+/// This user's own home folder, wherever it is.
+static HOME: LazyLock<Option<Pattern>> = LazyLock::new(|| {
+    let home = dirs::home_dir().filter(|home| home.components().count() > 2)?;
+    Pattern::new(&format!(r"{}\b", regex::escape(home.to_str()?.trim_end_matches('/')))).ok()
+});
+
 pub(super) fn mask(text: &str) -> String {
+    let text = HOME.as_ref().map_or(text.into(), |home| home.replace_all(text, "~"));
     MASKS
         .iter()
-        .fold(text.to_owned(), |text, (pattern, with)| pattern().replace_all(&text, with).into_owned())
+        .fold(text.into_owned(), |text, (pattern, with)| pattern().replace_all(&text, with).into_owned())
 }
 
 #[cfg(test)]

@@ -25,7 +25,8 @@ const MAC_SIGNS: &[&str] = &[
     "/opt/homebrew",
 ];
 const WINDOWS_SIGNS: &[&str] = &["Windows", "Program Files", "Program Files (x86)", "C:"];
-const UNIX_PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin:/opt/homebrew/bin:/opt/local/bin";
+const UNIX_PATH: &str = "/opt/local/bin:/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
+const WINDOWS_PATH: &str = r"C:\Windows\System32;C:\Windows";
 
 /// This process's variables, as far as they are text.
 pub(crate) fn inherited_environment() -> Environment {
@@ -77,14 +78,8 @@ impl Site {
 
     fn adapt_to_root(&mut self) -> io::Result<()> {
         let host = Self::new(None, self.env.clone(), &[])?;
-        let usual = match self.platform {
-            Platform::Windows => r"C:\Windows\System32;C:\Windows",
-            _ => UNIX_PATH,
-        };
-        let folders = [self.folders("PATH"), self.split(usual)].concat();
-        let folders: Vec<&str> =
-            folders.iter().map(String::as_str).filter(|own| self.is_folder(own)).collect();
-        self.env.insert("PATH".into(), folders.join(":"));
+        let path = self.path_in_root(&host).join(":");
+        self.env.insert("PATH".into(), path);
 
         let finds = |site: &Self, value: &str| {
             let program = value.split_whitespace().next().and_then(|word| site.find(word));
@@ -94,6 +89,24 @@ impl Site {
         env.retain(|name, value| name.starts_with("DYLD_") || finds(self, value) || !finds(&host, value));
         self.env = env;
         Ok(())
+    }
+
+    /// The inherited folders, unless most are only this host's, and then the system's usual ones.
+    fn path_in_root(&self, host: &Self) -> Vec<String> {
+        let (mut folders, absent): (Vec<_>, Vec<_>) =
+            self.folders("PATH").into_iter().partition(|own| self.is_folder(own));
+        let only_on_host = absent.iter().filter(|own| host.is_folder(own)).count();
+        if only_on_host > folders.len() && folders.iter().all(|own| host.is_folder(own)) {
+            folders.clear();
+        }
+        let mut usual = self.split(if self.platform == Platform::Windows { WINDOWS_PATH } else { UNIX_PATH });
+        let listed = self
+            .entries("/etc/paths.d", |_| true)
+            .into_iter()
+            .filter_map(|file| self.machine.read_text(&file));
+        usual.extend(listed.flat_map(|text| text.lines().map(|line| self.locate(line)).collect::<Vec<_>>()));
+        usual.retain(|own| self.is_folder(own) && !folders.contains(own));
+        [folders, usual].concat()
     }
 
     /// A variable that is set and not blank.

@@ -7,8 +7,13 @@ use crate::machine::path;
 use crate::text::{base_name, decode, shorten};
 
 /// How the version lines of some tools start, where they lie in the program's file.
-const BANNERS: &[&str] =
-    &["@(#)PROGRAM:ld", "Apple clang version ", "Apple LLVM version ", "Cuda compilation tools, release "];
+const BANNERS: &[&str] = &[
+    "PROJECT:ld64-",
+    "@(#)PROGRAM:ld",
+    "Apple clang version ",
+    "Apple LLVM version ",
+    "Cuda compilation tools, release ",
+];
 
 /// The first dotted number in `text`, or else the first number.
 pub(super) fn number(text: &str) -> Option<Version> {
@@ -91,10 +96,10 @@ pub(super) fn text_from(site: &Site, file: &str, start: &str) -> Option<String> 
 }
 
 fn version_line(text: &str) -> Option<String> {
-    if let Some(apple) = pattern!(r"PROGRAM:ld\S*\s+PROJECT:(?:ld64|dyld|ld)-(\d[\d.]*\d)").extract(text) {
+    if let Some(apple) = pattern!(r"PROJECT:(?:ld64|dyld|ld)-(\d[\d.]*\d)").extract(text) {
         return Some(format!("ld64 {apple}"));
     }
-    let line = text.lines().find(|line| pattern!(r"\d\.\d|\) \d+\b").is_match(line))?;
+    let line = text.lines().find(|line| pattern!(r"\d\.\d|\) \d\d?\b").is_match(line))?;
     Some(shorten(line.trim(), 160))
 }
 
@@ -117,7 +122,10 @@ mod tests {
             ("x86_64-w64-mingw32-gcc (GCC) 12-win32", "12"),
             ("GNU ld (GNU Binutils for Debian) 2.40", "2.40"),
             ("Microsoft (R) C/C++ Optimizing Compiler Version 19.38.33133 for x64", "19.38.33133"),
-            ("nvcc: NVIDIA (R) Cuda compiler driver\nCuda compilation tools, release 12.9, V12.9.86", "12.9"),
+            (
+                "nvcc: NVIDIA (R) Cuda compiler driver\nCopyright (c) 2005-2025 NVIDIA Corporation\nCuda compilation tools, release 12.9, V12.9.86",
+                "12.9",
+            ),
         ] {
             let banner = Banner { line: version_line(text), asked: None };
             assert_eq!(banner.number(), version.parse().ok(), "{text}");

@@ -4,4 +4,4 @@ mod driver;
 mod toolkit;
 
 pub(crate) use driver::{Driver, Gpus, kernel_module};
-pub(crate) use toolkit::{HOME_VARIABLES, Toolkit, runtime_in};
+pub(crate) use toolkit::{HOME_VARIABLES, Toolkit, headers_in, runtime_in};

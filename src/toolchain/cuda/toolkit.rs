@@ -92,12 +92,6 @@ impl Toolkit {
             ["cuda_runtime_api.h", "cuda.h"].iter().any(|name| site.machine.exists(&path::join(folder, name)))
         };
         let include = under(&["include"]).into_iter().find(has_header);
-        let headers = [("cuda.h", "CUDA_VERSION"), ("cuda_runtime_api.h", "CUDART_VERSION")]
-            .into_iter()
-            .filter_map(|(name, constant)| {
-                let file = path::join(include.as_ref()?, name);
-                Some((file.clone(), header_version(site, &file, constant)?))
-            });
         let folders = under(&["lib64", "lib", "lib/x64", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu"]);
         let lib = folders
             .into_iter()
@@ -116,7 +110,7 @@ impl Toolkit {
                 .iter()
                 .chain(&under(&["bin", "bin/x64"]))
                 .find_map(|folder| runtime_in(site, folder)),
-            headers: headers.collect(),
+            headers: include.as_ref().map(|folder| headers_in(site, folder)).unwrap_or_default(),
             home,
             found_by,
             is_in_use,
@@ -177,13 +171,15 @@ fn usual_homes(site: &Site, python: &[String]) -> Vec<String> {
     homes
 }
 
-/// 12090 is 12.9.
-fn header_version(site: &Site, file: &str, constant: &str) -> Option<Version> {
-    let text = site.machine.read_text(file)?;
-    let value = text.lines().find_map(|line| {
-        line.strip_prefix("#define")?.trim_start().strip_prefix(constant)?.trim().parse().ok()
-    });
-    value.map(|value: u32| Version(value / 1000, value % 1000 / 10, 0))
+/// CUDA's two main headers in a folder, each with the version that it states: 12090 is 12.9.
+pub(crate) fn headers_in(site: &Site, folder: &str) -> Vec<(String, Version)> {
+    let read = |name| {
+        let file = path::join(folder, name);
+        let text = site.machine.read_text(&file)?;
+        let value: u32 = pattern!(r"^#define\s+CUDA(?:RT)?_VERSION\s+(\d+)").extract(&text)?.parse().ok()?;
+        Some((file, Version(value / 1000, value % 1000 / 10, 0)))
+    };
+    ["cuda.h", "cuda_runtime_api.h"].into_iter().filter_map(read).collect()
 }
 
 /// The newest runtime library in a folder, or the one that the linker would take.

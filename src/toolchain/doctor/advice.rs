@@ -5,7 +5,7 @@ use crate::log::Platform;
 use crate::process::Ending;
 use crate::text::{base_name, shell_word, shorten};
 use crate::toolchain::probe::Ran;
-use crate::toolchain::version::stem;
+use crate::toolchain::version::{Banner, stem};
 use crate::toolchain::which::{Chain, End};
 use crate::toolchain::{Site, install};
 
@@ -45,7 +45,10 @@ pub(super) fn prepend(name: &str, folder: &str) -> Option<String> {
 
 /// The command that adds a flag to a variable.
 pub(super) fn append(name: &str, flag: &str) -> Option<String> {
-    Some(format!("export {name}=\"${name} \"{}", shell_word(flag)))
+    Some(match shell_word(flag) {
+        word if word == flag => format!("export {name}=\"${name} {word}\""),
+        quoted => format!("export {name}=\"${name} \"{quoted}"),
+    })
 }
 
 /// The command that takes `folder` out of a search path.
@@ -82,6 +85,14 @@ pub(in crate::toolchain) fn not_found(site: &Site, name: &str, variable: Option<
             )
         }
         None => finding.fix(FixKind::Environment, "if it is installed, add its folder to `PATH`", None),
+    }
+}
+
+/// What is wrong with a program before it is given any work. An answer from it outranks its chain.
+pub(in crate::toolchain) fn unusable(name: &str, chain: &Chain, version: &Banner) -> Option<Finding> {
+    match &version.asked {
+        Some(ran) if ran.is_success() => None,
+        asked => broken(name, chain).or_else(|| misbehaviour(name, asked.as_ref()?)),
     }
 }
 

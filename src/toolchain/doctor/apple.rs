@@ -4,10 +4,12 @@ use super::advice::{self, error_if, finding, placed};
 use super::{Patient, Sheet, sdk};
 use crate::finding::{Cause, Finding, FixKind};
 use crate::log::Platform;
-use crate::text::{listing, shell_word};
+use crate::text::{base_name, listing, shell_word};
 use crate::toolchain::compiler::Language;
 use crate::toolchain::{Site, xcode};
 
+/// The rule that accounts for every broken tool in `/usr/bin`.
+pub(super) const STALE_FOLDER: &str = "stale-developer-folder";
 const ARM_BREW: &str = "/opt/homebrew";
 const INTEL_BREW: &str = "/usr/local";
 
@@ -27,13 +29,21 @@ pub(super) fn check(patient: &Patient, sheet: &mut Sheet) {
 
 fn developer_folder(site: &Site, sheet: &mut Sheet) {
     let Some((folder, chooser)) = xcode::developer_folder(site, site.var("DEVELOPER_DIR")) else { return };
-    sheet.fact("developer folder", format!("{folder}, by {chooser}")).with("path", Some(&folder));
+    let record = site.machine.read_text(&format!("{folder}/../version.plist")).unwrap_or_default();
+    let version = pattern!(r"<key>CFBundleShortVersionString</key>\s*<string>([^<]+)").extract(&record);
+    let name = version.map_or(base_name(folder.trim_end_matches("/Contents/Developer")).into(), |version| {
+        format!("Xcode {version}")
+    });
+    sheet
+        .fact("developer folder", format!("{name}, chosen by {chooser}"))
+        .with("path", Some(&folder))
+        .with("version", version);
     if xcode::has_tools(site, &folder) {
         return;
     }
     let fault = if site.is_folder(&folder) { "has no compiler or linker" } else { "is not there" };
     let summary = format!("the developer folder `{folder}`, chosen by {chooser}, {fault}");
-    let finding = finding(Cause::WrongPath, "stale-developer-folder", &folder, summary)
+    let finding = finding(Cause::WrongPath, STALE_FOLDER, &folder, summary)
         .because("`cc`, `ld`, `make` and `git` in `/usr/bin` only pass on to that folder. It goes stale when Xcode is moved or macOS is upgraded.");
     let finding = match (chooser, xcode::installed(site).first()) {
         ("DEVELOPER_DIR", other) => finding.fix(

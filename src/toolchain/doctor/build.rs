@@ -90,10 +90,11 @@ impl Recipe {
         let is_freestanding = compiler.target.as_ref().is_some_and(|target| bare_target.is_match(target))
             || has(&["-ffreestanding", "-nostdlib", "-nostartfiles", "-nodefaultlibs"]);
         // An SDK of stubs alone is enough to link against.
+        let header = if compiler.language == Language::Cxx { "c++/v1/iostream" } else { "stdlib.h" };
         let is_stub_sdk = compiler.targets_apple(site)
             && site.platform != Platform::Macos
             && super::sdk::in_use(site, &flags)
-                .is_some_and(|sdk| !site.machine.exists(&format!("{}/usr/include/stdlib.h", sdk.0)));
+                .is_some_and(|(sdk, _)| !site.machine.exists(&format!("{sdk}/usr/include/{header}")));
         let has_headers = !is_freestanding && !is_stub_sdk && !has(&["-nostdinc", "-nostdinc++"]);
 
         let mut settings: Vec<Setting> = flags.into_iter().map(Setting::Flag).collect();
@@ -119,6 +120,7 @@ impl Recipe {
         own.map(Setting::text).collect::<Vec<_>>().join(if variable.ends_with("PATH") { ":" } else { " " })
     }
 
+    /// The flag is of no variable, and comes last in both commands.
     pub(super) fn with_flag(&self, word: String) -> Self {
         let flag = Setting::Flag(Flag { variable: "", words: vec![word] });
         Self { settings: [self.settings.clone(), vec![flag]].concat(), ..self.clone() }
@@ -144,16 +146,17 @@ impl Recipe {
         let common = words(&|variable| {
             variable != compiler.language.variable() && !LINK_VARIABLES.contains(&variable)
         });
-        let (linking, source) =
-            (words(&|variable| LINK_VARIABLES.contains(&variable)), compiler.language.source_name());
+        let (linking, source) = (
+            words(&|variable| variable.is_empty() || LINK_VARIABLES.contains(&variable)),
+            compiler.language.source_name(),
+        );
         let (compile, link) = match compiler.family {
             Family::Msvc => (format!("-nologo -c {source} -Foprobe.o"), "-nologo probe.o -Feprobe.exe -link"),
             // Most builds ask for debug information, whose format is what old binutils fail on.
             Family::Gcc => (format!("-g -c {source} -o probe.o"), "probe.o -o probe.exe"),
             _ => (format!("-c {source} -o probe.o"), "probe.o -o probe.exe"),
         };
-        let for_link =
-            words(&|variable| variable.is_empty() || compiler.language.flag_variables().contains(&variable));
+        let for_link = words(&|variable| compiler.language.flag_variables().contains(&variable));
         [[own.clone(), common, plain(&compile)].concat(), [own, for_link, plain(link), linking].concat()]
     }
 

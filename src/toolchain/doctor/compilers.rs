@@ -56,10 +56,7 @@ pub(super) fn language(patient: &Patient, sheet: &mut Sheet, language: Language)
 }
 
 fn unusable(site: &Site, compiler: &Compiler) -> Option<Finding> {
-    let misbehaviour =
-        || advice::misbehaviour(&site.spell(&compiler.chain.first), compiler.banner.asked.as_ref()?);
-    let has_run = compiler.banner.asked.as_ref().is_some_and(|ran| ran.is_success());
-    advice::broken(&compiler.name, &compiler.chain).filter(|_| !has_run).or_else(misbehaviour)
+    advice::unusable(&site.spell(&compiler.chain.first), &compiler.chain, &compiler.banner)
 }
 
 pub(super) fn first_build(patient: &Patient, compiler: &Compiler) -> Option<Build> {
@@ -130,7 +127,7 @@ fn ignored_flags<'a>(
             .notes([format!("it says: {}", shorten(line, 300))])
             .fix(
                 FixKind::Flag,
-                "take it out",
+                format!("take it out of `{}`", flag.variable),
                 advice::set(site, flag.variable, &rest.collect::<Vec<_>>().join(" ")),
             );
         Some(placed(finding, flag.variable).warning())

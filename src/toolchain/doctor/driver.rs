@@ -32,14 +32,10 @@ pub(super) fn check(
     answer: Option<Answer>,
 ) {
     let site = patient.site;
-    let (driver, kernel) = (Driver::find(site), kernel_module(site));
+    let (driver, kernel) = (Driver::find(site), kernel_module(site).or(gpus.driver_version.clone()));
     let is_stub = driver.as_ref().is_some_and(|driver| driver.is_stub);
-    let version = driver
-        .as_ref()
-        .and_then(|driver| driver.version.as_ref())
-        .or(gpus.driver_version.as_ref())
-        .or(kernel.as_ref())
-        .filter(|_| !is_stub);
+    let version =
+        driver.as_ref().and_then(|driver| driver.version.as_ref()).or(kernel.as_ref()).filter(|_| !is_stub);
     let start = sheet.findings.len();
 
     if driver.is_some() || version.is_some() {
@@ -92,11 +88,21 @@ pub(super) fn check(
         let refusal = answer.filter(|answer| {
             ![0, NO_DEVICE].contains(&answer.code) && (answer.code != INSUFFICIENT_DRIVER || has_driver)
         });
-        sheet.report(refusal.map(|answer| refused(patient, &answer)).or_else(|| no_answer(patient, gpus)));
+        sheet.report(
+            refusal
+                .map(|answer| refused(patient, &answer, driver.is_some()))
+                .or_else(|| no_answer(patient, gpus)),
+        );
     }
 }
 
-fn refused(patient: &Patient, answer: &Answer) -> Finding {
+fn refused(patient: &Patient, answer: &Answer, has_library: bool) -> Finding {
+    if !has_library && answer.code == INSUFFICIENT_DRIVER {
+        return finding(Cause::GpuDriver, "no-driver-library", "libcuda.so.1", "there is a GPU, but the loader finds no `libcuda.so.1`".into())
+ .because("CUDA programs can be built here, and fail with error 35 when they run.")
+ .fix(FixKind::Install, "install the driver's libraries; in a container, start it with `--gpus all` and the `compute` capability", None)
+ .warning();
+    }
     let finding = failure::read(patient, "nvcc", &answer.ran, "a tiny CUDA program cannot use the GPU");
     error_if(
         [Cause::GpuDriver, Cause::GpuArch].contains(&finding.cause) && answer.code != UNSUPPORTED_PTX,

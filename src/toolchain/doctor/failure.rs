@@ -56,8 +56,7 @@ pub(super) fn explain(patient: &Patient, compiler: &Compiler, build: &Build) -> 
 /// What is wrong with a program before it is given any work.
 pub(super) fn trouble(site: &Site, program: &Program) -> Option<Finding> {
     let name = site.spell(&program.chain.first);
-    advice::broken(&name, &program.chain)
-        .or_else(|| advice::misbehaviour(&name, program.version.asked.as_ref()?))
+    advice::unusable(&name, &program.chain, &program.version)
 }
 
 /// The first finding of `explain` on a tool's messages. `what` says what failed.

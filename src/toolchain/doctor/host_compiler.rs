@@ -112,6 +112,10 @@ fn too_new(site: &Site, toolkit: &Toolkit, host: &Compiler) -> Option<Finding> {
             {
                 commands.extend(advice::append("NVCC_APPEND_FLAGS", &format!("-ccbin={other}")));
             }
+            if let Some(variable @ ("CC" | "CXX")) = host.named_by {
+                let c = other.replace("clang++", "clang").replace("g++", "gcc");
+                commands.extend(advice::set(site, variable, if variable == "CC" { &c } else { &other }));
+            }
             let proof = if site.machine.is_host() { ", with which the probe builds" } else { "" };
             finding.fix(
                 FixKind::Environment,

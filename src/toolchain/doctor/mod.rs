@@ -27,7 +27,7 @@ use super::Site;
 use super::compiler::{Compiler, Language, Stage};
 use super::python::Python;
 use super::which::Program;
-use crate::finding::{Finding, Report};
+use crate::finding::{Finding, Report, Severity};
 use crate::rules::RuleSet;
 use build::Build;
 use sheet::Sheet;
@@ -93,6 +93,14 @@ pub(crate) fn examine(site: &Site, rules: &RuleSet, topics: &[Topic]) -> Examina
         findings.extend(sheet.findings);
     }
     findings.sort_by_key(|finding| (finding.severity, finding.rule.starts_with(failure::GENERAL)));
+    if findings
+        .iter()
+        .any(|finding| finding.rule == apple::STALE_FOLDER && finding.severity == Severity::Error)
+    {
+        findings.retain(|finding| {
+            finding.rule != "broken-chain" || !finding.location.file.starts_with("/usr/bin/")
+        });
+    }
     let mut seen = std::collections::HashSet::new();
     findings.retain(|finding| {
         seen.insert((finding.cause.to_string(), finding.subject.clone(), finding.detail.clone()))
@@ -144,5 +152,5 @@ impl Patient<'_> {
 }
 
 fn stage_of(site: &Site, compiler: &Compiler, stage: Stage) -> Option<Program> {
-    Program::find(site, &compiler.program_for(site, stage)??)
+    Program::started(site, &compiler.program_for(site, stage)??)
 }

@@ -19,6 +19,7 @@ int main() {
   return 0;
 }
 "#;
+const ARCHITECTURE_VARIABLES: [&str; 2] = ["CUDAARCHS", "TORCH_CUDA_ARCH_LIST"];
 /// nvcc runs a dozen programs where a C compiler runs three.
 const SLOWER: u32 = 3;
 
@@ -103,7 +104,7 @@ pub(super) fn check(patient: &Patient, sheet: &mut Sheet, toolkit: &Toolkit, gpu
 fn wanted(site: &Site, gpus: &Gpus) -> Vec<(u32, String)> {
     let mut wanted: Vec<_> =
         gpus.cards.iter().filter_map(|(name, number)| Some(((*number)?, name.clone()))).collect();
-    for variable in ["CUDAARCHS", "TORCH_CUDA_ARCH_LIST"] {
+    for variable in ARCHITECTURE_VARIABLES {
         let list = site.var(variable).unwrap_or_default().replace('.', "");
         wanted.extend(
             pattern!(r"(\d+)")
@@ -122,7 +123,7 @@ fn unknown_architecture(
 ) -> Option<Finding> {
     let known = known.filter(|known| !known.contains(&number))?;
     let (version, key) = (toolkit.version()?, number.to_string());
-    let is_variable = !source.contains(' ');
+    let is_variable = ARCHITECTURE_VARIABLES.contains(&source);
     let summary = format!(
         "nvcc {version} cannot compile for `sm_{number}`, which {source} {}",
         if is_variable { "asks for" } else { "has" }
@@ -141,5 +142,7 @@ fn unknown_architecture(
     } else {
         finding
     };
-    Some(placed(finding, source))
+    // A GPU also runs the code for an earlier one of its generation.
+    let has_stand_in = !is_variable && known.iter().any(|own| own / 10 == number / 10 && *own < number);
+    Some(advice::error_if(!has_stand_in, placed(finding, source)))
 }

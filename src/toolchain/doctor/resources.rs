@@ -60,6 +60,8 @@ fn memory(site: &Site, sheet: &mut Sheet) {
             .read_text("/proc/cpuinfo")
             .map_or(1, |info| pattern!(r"^(processor)").extract_all(&info).count()),
     };
+    let is_unlimited =
+        site.var("MAKEFLAGS").is_some_and(|flags| pattern!(r"(?:^| )-j *(?:$|-)").is_match(flags));
     let jobs = asked.map_or(processors as u64, |(jobs, _)| jobs).max(1);
     let (available, each) = (size(memory.available), memory.available / jobs);
     sheet
@@ -74,11 +76,14 @@ fn memory(site: &Site, sheet: &mut Sheet) {
         .with("limit", memory.limit.map(|limit| format!("the control group allows {}", size(limit))));
 
     // Nobody has asked for a job on every processor, so that must be far off to be worth a word.
-    if each < if asked.is_some() { GIB } else { GIB / 2 } {
-        let fitting = (memory.available / (2 * GIB)).max(1);
-        let variable = asked.map_or("MAKEFLAGS", |(_, variable)| variable);
+    if is_unlimited || each < if asked.is_some() { GIB } else { GIB / 2 } {
+        let fitting = (memory.available / (2 * GIB)).clamp(1, processors.max(1) as u64);
+        let variable = asked.filter(|_| !is_unlimited).map_or("MAKEFLAGS", |(_, variable)| variable);
         let value = if variable == "MAKEFLAGS" { format!("-j{fitting}") } else { fitting.to_string() };
-        let summary = format!("{jobs} parallel jobs would have only {} of memory each", size(each));
+        let summary = match is_unlimited {
+            true => "`-j` without a number starts every job at once".into(),
+            false => format!("{jobs} parallel jobs would have only {} of memory each", size(each)),
+        };
         let finding = finding(Cause::OutOfMemory, "memory-per-job", variable, summary)
             .because(format!("{available} is available. One large C++ or CUDA file can take 2 GiB, and the kernel kills a compiler that finds none."))
             .fix(FixKind::Environment, format!("build with {fitting} at a time"), advice::set(site, variable, &value))

@@ -1,7 +1,7 @@
 //! Apple's linker against the SDK: the format of its stubs, and the linker versions known to be faulty.
 
 use super::advice::{self, finding, placed};
-use super::build::{Build, Setting, Step};
+use super::build::{Build, Step};
 use super::{Patient, Sheet, stage_of};
 use crate::finding::{Cause, Finding, FixKind};
 use crate::knowledge::fact;
@@ -96,7 +96,7 @@ pub(super) fn check(patient: &Patient, sheet: &mut Sheet) {
                     .into_iter()
                     .chain(["ld".into()])
                     .chain(in_developer_folder());
-                names.filter_map(|name| Program::find(site, &name)).find(|own| ld64_version(own).is_some())
+                names.filter_map(|name| Program::started(site, &name)).find(|own| ld64_version(own).is_some())
             },
         );
     if let Some((linker, version)) = linker.as_ref().and_then(|linker| Some((linker, ld64_version(linker)?)))
@@ -187,7 +187,7 @@ fn other_linkers(site: &Site, linker: &Program) -> Vec<Program> {
     paths.extend(site.folders("PATH").iter().flat_map(|folder| {
         site.entries(folder, |name| name == "ld" || name.contains("-apple-") && name.ends_with("-ld"))
     }));
-    let programs = paths.iter().filter_map(|path| Program::find(site, path));
+    let programs = paths.iter().filter_map(|path| Program::started(site, path));
     programs.filter(|other| other.chain.real != linker.chain.real && ld64_version(other).is_some()).collect()
 }
 
@@ -294,12 +294,7 @@ fn unreadable(
     let proof = if failed.is_some() { ", with which the probe succeeds" } else { "" };
     let works = |flag: String, by_table: bool| {
         failed.map_or(by_table, |(compiler, build)| {
-            let mut recipe = build.recipe.with_flag(flag);
-            // Such a flag must come after those in `LDFLAGS` too.
-            if let Some(Setting::Flag(last)) = recipe.settings.last().cloned() {
-                recipe.settings.push(Setting::Flag(Flag { variable: "LDFLAGS", ..last }));
-            }
-            recipe.build(site, compiler).is_some_and(|build| build.is_sound)
+            build.recipe.with_flag(flag).build(site, compiler).is_some_and(|build| build.is_sound)
         })
     };
     let linkers = other_linkers(site, linker);
@@ -316,28 +311,34 @@ fn unreadable(
         older.is_some_and(|own| !cannot_read(site, linker, own) && works(format!("-isysroot{other}"), true))
     };
     let older = other_sdks(site, sdk).into_iter().find(is_older);
-    finding = match site.conda_prefix(&real) {
-        Some(prefix) => finding.fix(
-            FixKind::Version,
-            "update conda's linker",
-            Some(format!(
-                "conda install -p {} -c conda-forge 'ld64_osx-{}>=954'",
-                shell_word(&prefix),
-                if real.contains("arm64") { "arm64" } else { "64" }
-            )),
-        ),
-        None => finding.fix(
-            FixKind::Version,
-            "take linker and SDK from the same Xcode or Command Line Tools, by updating the linker",
-            None,
-        ),
-    };
+    if let Some(older) = &older {
+        let flags =
+            patient.compiler(Language::C).map(|own| [own.arguments.clone(), own.flags(site)].concat());
+        let named_by = in_use(site, &flags.unwrap_or_default()).map(|(_, named_by)| named_by);
+        finding = match named_by.filter(|name| name.ends_with("FLAGS") || *name == "CC") {
+            Some(variable) => finding.fix(
+                FixKind::Flag,
+                format!("name the older SDK `{older}` in `{variable}`{proof}"),
+                None,
+            ),
+            None => finding.fix(
+                FixKind::Environment,
+                format!("use an older SDK{proof}"),
+                advice::set(site, "SDKROOT", older),
+            ),
+        };
+    }
+    let update = site.conda_prefix(&real).map(|prefix| {
+        let platform = if real.contains("arm64") { "osx-arm64" } else { "osx-64" };
+        format!("conda install -p {} -c conda-forge 'ld64_{platform}>=956' 'cctools_{platform}>=1021' 'tapi>=1600'", shell_word(&prefix))
+    });
+    let finding = finding.fix(
+        FixKind::Version,
+        "update the linker, to that of the SDK's own Xcode or a newer one",
+        update,
+    );
     match older {
-        Some(older) => finding.fix(
-            FixKind::Environment,
-            format!("or use an older SDK{proof}; an `-isysroot` flag must name it too"),
-            advice::set(site, "SDKROOT", &older),
-        ),
+        Some(_) => finding,
         None => finding.fix(FixKind::Environment, "or point `SDKROOT` at an SDK as old as the linker", None),
     }
 }

@@ -8,7 +8,7 @@ use crate::finding::{Cause, Finding, FixKind};
 use crate::log::Platform;
 use crate::machine::path;
 use crate::text::{base_name, shell_word};
-use crate::toolchain::cuda::{Gpus, HOME_VARIABLES, Toolkit, runtime_in};
+use crate::toolchain::cuda::{Gpus, HOME_VARIABLES, Toolkit, headers_in, runtime_in};
 use crate::toolchain::python::Framework;
 use crate::toolchain::{Site, install};
 
@@ -26,6 +26,11 @@ pub(super) fn check(patient: &Patient, sheet: &mut Sheet) {
         describe(site, sheet, toolkit, index);
         sheet.report(no_lib64(site, toolkit));
         sheet.report(mixed_parts(site, toolkit));
+        sheet.report(
+            compiler
+                .filter(|compiler| compiler.home == toolkit.home)
+                .and_then(|own| other_headers(site, own)),
+        );
         sheet.report(
             compiler.filter(|_| toolkit.is_in_use).and_then(|compiler| two_toolkits(site, compiler, toolkit)),
         );
@@ -162,7 +167,28 @@ fn two_toolkits(site: &Site, compiler: &Toolkit, other: &Toolkit) -> Option<Find
     let finding = finding(Cause::CudaVersion, "two-cuda-toolkits", &site.spell(&other.home), summary)
         .because("A build that takes nvcc from one and headers or libraries from the other mixes them.")
         .fix(FixKind::Environment, format!("make both lead to CUDA {own}"), command);
-    (own != version).then(|| placed(finding, other_way).warning())
+    // Where the other has no nvcc of its own, a build cannot help mixing them.
+    (own != version).then(|| error_if(other.nvcc.is_none() && own.0 != version.0, placed(finding, other_way)))
+}
+
+/// The headers of another CUDA on the include path.
+fn other_headers(site: &Site, toolkit: &Toolkit) -> Option<Finding> {
+    let own = toolkit.version()?;
+    ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"].into_iter().find_map(|variable| {
+        let (folder, (file, other)) = site
+            .folders(variable)
+            .into_iter()
+            .find_map(|folder| Some((folder.clone(), headers_in(site, &folder).pop()?)))?;
+        let summary = format!("nvcc is of CUDA {own}, and `{variable}` leads to the headers of CUDA {other}");
+        let finding = finding(Cause::CudaVersion, "cuda-headers-elsewhere", &file, summary)
+            .because("Host code would be compiled against one runtime and linked with another.")
+            .fix(
+                FixKind::Environment,
+                format!("take `{folder}` out of `{variable}`"),
+                advice::remove_folder(site, variable, &folder),
+            );
+        (own != other).then(|| placed(finding, variable).warning())
+    })
 }
 
 fn stale_variables(site: &Site, sheet: &mut Sheet, toolkits: &[Toolkit]) {
@@ -179,6 +205,9 @@ fn stale_variables(site: &Site, sheet: &mut Sheet, toolkits: &[Toolkit]) {
         let (cause, fault) = match site.is_folder(&home) {
             true if site.find(&path::join(&home, "bin/nvcc")).is_some() => continue,
             true if has_parts => (Cause::MissingTool, "has CUDA's runtime but no nvcc"),
+            true if site.machine.exists(&path::join(&home, "bin/ptxas")) => {
+                (Cause::WrongPath, "has `ptxas` but no nvcc, like PyPI's packages before CUDA 13")
+            }
             true => (Cause::WrongPath, "holds no CUDA toolkit"),
             false => (Cause::WrongPath, "does not exist"),
         };

@@ -3,7 +3,7 @@
 use super::{Patient, Sheet, advice, failure, side_by_side};
 use crate::log::Platform;
 use crate::toolchain::probe::SEARCH_PATHS;
-use crate::toolchain::which::Program;
+use crate::toolchain::which::{End, Program};
 use crate::toolchain::{Site, flags};
 
 const VARIABLES: &str = "CC CXX FC CPPFLAGS CFLAGS CXXFLAGS FFLAGS FCFLAGS LDFLAGS LDLIBS LIBS SDKROOT DEVELOPER_DIR \
@@ -28,6 +28,10 @@ pub(super) fn system(patient: &Patient, sheet: &mut Sheet) {
     let site = patient.site;
     let arch = site.machine.is_host().then_some(std::env::consts::ARCH);
     sheet.fact("system", release(site).unwrap_or(site.platform.to_string())).with("arch", arch);
+    if !site.machine.is_host() {
+        let folders: Vec<String> = site.folders("PATH").iter().map(|folder| site.spell(folder)).collect();
+        sheet.fact("PATH", folders.join(if site.platform == Platform::Windows { ";" } else { ":" }));
+    }
     for name in VARIABLES.split_whitespace().chain(SEARCH_PATHS.iter().copied()) {
         let Some(value) = site.var(name) else { continue };
         let folders = if name.ends_with("PATH") { site.folders(name) } else { Vec::new() };
@@ -69,7 +73,9 @@ fn tool(patient: &Patient, sheet: &mut Sheet, usual: Option<&str>, variable: &st
         .var(variable)
         .and_then(|value| site.find(value).or_else(|| flags::split(site, value)?.into_iter().next()));
     let (Some(program), name) = (named.as_deref().or(usual), usual.unwrap_or(variable)) else { return };
-    let Some(found) = Program::find(site, program) else {
+    // A version manager keeps a shim for a tool that only another of its versions has.
+    let is_there = |found: &Program| named.is_some() || !matches!(found.chain.end, End::Broken(_));
+    let Some(found) = Program::started(site, program).filter(is_there) else {
         sheet.absent(name, "not found");
         // `RANLIB=:` is the usual way to do without.
         return sheet.report(

@@ -11,7 +11,7 @@ use crate::toolchain::Site;
 
 /// How many commands are read before giving up.
 const FUEL: usize = 5_000;
-const DEEPEST: usize = 100;
+const DEEPEST: usize = 200;
 
 /// A command's exit status: success, failure or unknown.
 pub(super) type Status = Option<bool>;
@@ -144,12 +144,17 @@ impl Reader<'_> {
     }
 
     pub(super) fn command(&mut self, state: &mut State, command: &Command) -> Status {
+        self.step(state, |reader, state| reader.dispatch(state, command))
+    }
+
+    /// Does `work` within the limits on length and depth.
+    fn step(&mut self, state: &mut State, work: impl FnOnce(&mut Self, &mut State) -> Status) -> Status {
         self.fuel = if self.depth < DEEPEST { self.fuel.saturating_sub(1) } else { 0 };
         if self.fuel == 0 || state.flow != Flow::Onwards {
             return None;
         }
         self.depth += 1;
-        let status = self.dispatch(state, command);
+        let status = work(self, state);
         self.depth -= 1;
         status
     }
@@ -165,7 +170,7 @@ impl Reader<'_> {
             }
             Command::Case { subject, arms } => {
                 let subject = self.text(state, subject);
-                self.case(state, subject.as_deref(), &arms[..arms.len().min(DEEPEST)])
+                self.case(state, subject.as_deref(), arms)
             }
             Command::For { name, items, body } => {
                 let items =
@@ -231,7 +236,11 @@ impl Reader<'_> {
         });
         let is_match = any(matches);
         self.branch(state, is_match, |reader, state, is_match| {
-            if is_match { reader.list(state, body) } else { reader.case(state, subject, others) }
+            if is_match {
+                reader.list(state, body)
+            } else {
+                reader.step(state, |reader, state| reader.case(state, subject, others))
+            }
         })
     }
 }

@@ -6,6 +6,8 @@ use crate::text::Pattern;
 
 /// No path or flag is longer, and a script that doubles a value in a loop must end.
 const LONGEST_VALUE: usize = 1 << 15;
+/// Trimming tries each place to cut.
+const LONGEST_TRIMMED: usize = 1 << 10;
 const MOST_FIELDS: usize = 256;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -84,6 +86,7 @@ impl Reader<'_> {
         let value = self.variable(state, name)?;
         let cuts = || value.char_indices().map(|(at, _)| at).chain([value.len()]);
         match operator.trim_start_matches(':') {
+            "#" | "##" | "%" | "%%" if value.len() > LONGEST_TRIMMED => None,
             "-" if value.is_empty() => self.text(state, operand),
             "=" if value.is_empty() => {
                 let default = self.text(state, operand);

@@ -11,8 +11,10 @@ use super::compiler::{Compiler, Language, Stage};
 use super::doctor::advice;
 use super::version::{Banner, is_linker, stem};
 use crate::finding::{Cause, Certainty, Finding, FixKind, Report};
-use crate::text::base_name;
+use crate::log::Platform;
+use crate::text::{base_name, shell_word};
 
+use chain::Kind;
 pub(crate) use chain::{Chain, End};
 
 /// A program, followed to its end.
@@ -45,6 +47,15 @@ impl Program {
     pub(crate) fn find(site: &Site, name: &str) -> Option<Self> {
         let chain = Chain::of(site, name, &[])?;
         let version = chain.runnable().map(|program| Banner::of(site, program)).unwrap_or_default();
+        Some(Self { chain, version })
+    }
+
+    /// Like [`Self::find`], with the version that a build would be told: wrappers are asked, not passed.
+    pub(crate) fn started(site: &Site, name: &str) -> Option<Self> {
+        let chain = Chain::of(site, name, &[])?;
+        let is_scripted = site.machine.is_host() && chain.steps.iter().any(|step| step.kind == Kind::Script);
+        let program = if is_scripted { Some(chain.first.as_str()) } else { chain.runnable() };
+        let version = program.map(|program| Banner::of(site, program)).unwrap_or_default();
         Some(Self { chain, version })
     }
 }
@@ -88,12 +99,9 @@ fn trouble(site: &Site, name: &str, program: &Program) -> Option<Finding> {
     let last = &program.chain.steps.last()?.path;
     if let End::Unknown(reason) = &program.chain.end {
         let summary = format!("`{last}` cannot be followed: {reason}");
-        let command = Some(format!(
-            "sh -x {} {}",
-            crate::text::shell_word(last),
-            if is_linker(name) { "-v" } else { "--version" }
-        ))
-        .filter(|_| site.machine.read_text(last).is_some_and(|text| text.starts_with("#!/bin/sh")));
+        let option = if is_linker(name) { "-v" } else { "--version" };
+        let command =
+            (site.platform != Platform::Windows).then(|| format!("bash -x {} {option}", shell_word(last)));
         let finding = advice::finding(Cause::Unknown, "script-not-followed", last, summary).warning();
         let finding = finding.fix(FixKind::Other, "read the script, or trace one run of it", command);
         return Some(Finding { certainty: Certainty::Likely, ..finding });

@@ -93,11 +93,18 @@ fn xcrun(site: &Site, file: &str, call: &Call) -> Option<Shim> {
 fn apple_stub(site: &Site, file: &str, call: &Call) -> Option<Shim> {
     let name = base_name(file);
     let has = |text| text_from(site, file, text).is_some();
-    let is_tool_itself = || has("@(#)PROGRAM:ld") || has("clang version") || has("exec ");
+    let is_tool_itself = || has("PROJECT:ld") || has("clang version") || has("exec ");
+    // Where the file does not show what it is, the developer folder must not say otherwise.
+    let is_likely = || {
+        let developer = xcode::developer_folder(site, call.var(site, "DEVELOPER_DIR"));
+        developer.is_none_or(|(folder, _)| {
+            xcode::tool(site, &folder, name).is_some() || !xcode::has_tools(site, &folder)
+        })
+    };
     let is_stub = site.platform == Platform::Macos
         && path::parent(file) == "/usr/bin"
         && !["xcrun", "xcode-select"].contains(&name)
-        && (has("libxcselect") || APPLE_TOOLS.contains(&name) && !is_tool_itself());
+        && (has("libxcselect") || APPLE_TOOLS.contains(&name) && !is_tool_itself() && is_likely());
     is_stub.then(|| developer_tool(site, call, name, &call.arguments))
 }
 
