@@ -8,6 +8,7 @@ use indicatif::ProgressBar;
 use strum::VariantArray;
 
 use super::{Common, Format, Status, output};
+use crate::finding::Report;
 use crate::process::is_interrupted;
 use crate::report::doctor as report;
 use crate::rules::RuleSet;
@@ -34,12 +35,6 @@ pub(super) struct System {
     timeout: u32,
 }
 
-fn variable(setting: &str) -> Result<(String, String), &'static str> {
-    let (name, value) =
-        setting.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write it as NAME=VALUE")?;
-    Ok((name.into(), value.into()))
-}
-
 impl System {
     pub(super) fn site(&self) -> Result<Site, String> {
         let place = self.root.clone().unwrap_or(".".into());
@@ -57,15 +52,32 @@ impl Doctor {
         progress.enable_steady_tick(Duration::from_millis(100));
         let examination = examine(&site, rules, Topic::VARIANTS);
         progress.finish_and_clear();
-        if is_interrupted() {
-            return Ok(Status::Unable);
-        }
-        let render = match common.format {
-            Format::Json => report::json,
-            Format::Markdown => report::markdown,
-            _ => report::text,
-        };
-        output::write(common, &render(&examination))?;
-        Ok(Status::of(&examination.report))
+        deliver(common, &examination, [report::text, report::json, report::markdown], &examination.report)
     }
+}
+
+/// Writes an outcome as text, JSON or Markdown, unless the probes were cut short.
+pub(super) fn deliver<T>(
+    common: &Common,
+    outcome: &T,
+    [text, json, markdown]: [fn(&T) -> String; 3],
+    report: &Report,
+) -> Result<Status, String> {
+    if is_interrupted() {
+        return Ok(Status::Unable);
+    }
+    let render = match common.format {
+        Format::Json => json,
+        Format::Markdown => markdown,
+        _ => text,
+    };
+    output::write(common, &render(outcome))?;
+    Ok(Status::of(report))
+}
+
+/// Parses the value of `--env`.
+pub(super) fn variable(setting: &str) -> Result<(String, String), &'static str> {
+    let (name, value) =
+        setting.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write it as NAME=VALUE")?;
+    Ok((name.into(), value.into()))
 }

@@ -2,9 +2,8 @@
 
 use clap::Args;
 
-use super::doctor::System;
-use super::{Common, Format, Status, output};
-use crate::process::is_interrupted;
+use super::doctor::{System, deliver};
+use super::{Common, Status};
 use crate::report::which as report;
 use crate::rules::RuleSet;
 use crate::toolchain::which::answer;
@@ -21,15 +20,6 @@ pub(super) struct Which {
 impl Which {
     pub(super) fn run(self, common: &Common, _rules: &RuleSet) -> Result<Status, String> {
         let answer = answer(&self.system.site()?, &self.program);
-        if is_interrupted() {
-            return Ok(Status::Unable);
-        }
-        let render = match common.format {
-            Format::Json => report::json,
-            Format::Markdown => report::markdown,
-            _ => report::text,
-        };
-        output::write(common, &render(&answer))?;
-        Ok(Status::of(&answer.report))
+        deliver(common, &answer, [report::text, report::json, report::markdown], &answer.report)
     }
 }

@@ -3,6 +3,7 @@
 use super::markdown::{block, section};
 use super::text::render;
 use super::{json_with, printable};
+use crate::machine::path;
 use crate::schema::which as schema;
 use crate::toolchain::which::{Answer, End, Program};
 
@@ -56,8 +57,29 @@ fn lines(answer: &Answer) -> Vec<String> {
                 lines.extend(chain(program));
             }
         }
+        lines.extend(
+            answer
+                .program
+                .as_ref()
+                .filter(|_| driver.program.is_some())
+                .and_then(|own| advice(own, driver.is_same)),
+        );
     }
     lines
+}
+
+/// What it takes to change the compiler's choice.
+fn advice(program: &Program, is_picked: bool) -> Option<String> {
+    let first = &program.chain.steps[0].path;
+    if !is_picked {
+        let folder = path::parent(first);
+        return Some(format!(
+            "to make it pick {first}, give it `-B{folder}/`, and no `-fuse-ld` or `--ld-path`"
+        ));
+    }
+    let wrapped =
+        format!("so naming {first} in `-B` or `-fuse-ld` changes nothing: name another real program there");
+    program.chain.is_scripted().then_some(wrapped)
 }
 
 pub(crate) fn text(answer: &Answer) -> String {

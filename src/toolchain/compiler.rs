@@ -125,9 +125,13 @@ impl Compiler {
             Family::Msvc
         } else if contains_any(&text, &["Apple clang", "Apple LLVM"]) {
             Family::AppleClang
-        } else if contains_any(&text, &["clang version", "flang"]) || text.starts_with("clang") {
+        } else if contains_any(&text, &["clang version", "flang"])
+            || self.banner.asked.is_none() && name.contains("clang")
+        {
             Family::Clang
-        } else if contains_any(&text, &["Free Software Foundation", "(GCC)", "gcc ", "g++ "]) {
+        } else if contains_any(&text, &["Free Software Foundation", "(GCC)"])
+            || pattern!(r"\b(?:gcc|g\+\+|gfortran)(?:-[\d.]+)? ").is_match(&text)
+        {
             Family::Gcc
         } else {
             Family::Other
@@ -137,10 +141,14 @@ impl Compiler {
                 .extract(&text)
                 .map(|arch| format!("{}-windows-msvc", arch.to_lowercase())),
             _ if self.banner.line.is_none() => None,
-            _ => [self.flags(site), Vec::new()].iter().find_map(|flags| {
-                let ran = self.ask(site, flags, &["-dumpmachine"])?;
-                ran.answer().filter(|target| pattern!(r"^[\w.-]+$").is_match(target)).map(str::to_owned)
-            }),
+            _ => Some(self.flags(site))
+                .filter(|flags| !flags.is_empty())
+                .iter()
+                .chain([&Vec::new()])
+                .find_map(|flags| {
+                    let ran = self.ask(site, flags, &["-dumpmachine"])?;
+                    ran.answer().filter(|target| pattern!(r"^[\w.-]+$").is_match(target)).map(str::to_owned)
+                }),
         };
     }
 
@@ -183,7 +191,7 @@ impl Compiler {
 
     /// What it prints for an option such as `-print-file-name=libc.so`, given the user's flags.
     pub(crate) fn query(&self, site: &Site, option: &str) -> Option<String> {
-        self.banner.line.as_ref()?;
+        self.target.as_ref()?;
         self.ask(site, &self.flags(site), &[option])?.answer().map(Into::into)
     }
 
@@ -199,7 +207,7 @@ impl Compiler {
         } else if !site.machine.is_host() {
             return Some(Some(self.likely_program(site, name)));
         }
-        self.banner.line.as_ref()?;
+        self.target.as_ref()?;
         let plan = self.ask(site, &flags, question).filter(Ran::is_success)?.text;
         let command = shlex::split(plan.lines().rfind(|line| line.starts_with(' '))?)?;
         if command.get(1).is_some_and(|word| word == "-cc1as") {

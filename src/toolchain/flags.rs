@@ -52,6 +52,8 @@ pub(crate) struct Flag {
 
 /// A variable's words, or `None` if a quote is left open.
 pub(super) fn split(site: &Site, value: &str) -> Option<Vec<String>> {
+    // `make` and its shell would expand these, and no command from a variable is run here.
+    let value = &*pattern!(r"\S*(?:\$\([^)]*\)|`[^`]*`)\S*").replace_all(value, "");
     if site.platform == Platform::Windows {
         shlex::split(&value.replace('\\', "/"))
     } else {

@@ -61,7 +61,7 @@ impl Banner {
                 r"(?i)/MSVC/(\d[\d.]+)/|(?:gcc|g\+\+|gfortran|clang|llvm)-(\d[\d.]*)(?:/|$)|/python(\d\.\d+)$"
             )
             .extract(&real)?;
-            Some(format!("{} {version}", stem(program)))
+            Some(format!("{} version {version}", stem(program)))
         };
         Self { line: embedded().or_else(in_path), asked: None }
     }

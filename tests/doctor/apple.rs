@@ -39,7 +39,8 @@ fn a_link_that_ignores_an_input_has_failed_although_it_exits_with_0() {
     let clinic = Clinic::new();
     sdk(&clinic, "old", 3);
     sdk(&clinic, "new", 5);
-    let bundle = "-bundle -undefined dynamic_lookup";
+    clinic.link("lipo", &linker("ld530").replace("0-ld", "0-lipo"));
+    let bundle = "-B. -bundle -undefined dynamic_lookup";
     let old = setup(&linker("ld530"), "old");
     assert_has(
         &clinic.cure(&format!("{old} LDFLAGS='{bundle} -arch i386 -arch x86_64'"), "error arch-mismatch"),
@@ -88,7 +89,10 @@ fn the_macports_chain_ends_at_the_real_linker() {
     assert_eq!(steps(&report["chain"]), [&links[..], &["symlink ld", real]].concat());
     assert_eq!(report["program_version"], "ld64 530");
 
-    clinic.script("usr/bin/xcrun", &format!("[ \"$1 $2\" = '-f ld' ] && echo {}", linker("ld530")));
+    clinic.script(
+        "usr/bin/xcrun",
+        &format!("[ \"$1\" = -f ] && exec echo {0}\nshift; exec {0} \"$@\"", linker("ld530")),
+    );
     assert_eq!(
         steps(&clinic.json(path, "which ld").report["chain"]),
         [&links[..], &["shim xcrun", real]].concat()

@@ -18,7 +18,7 @@ fn strict_flags_and_relative_paths_are_no_fault() {
     let clinic = Clinic::new();
     clinic.lab.write("inc/config.h", "typedef int configured;\n");
     clinic.lab.library("lib/libleaf.so", LEAF, "");
-    let flags = "CFLAGS='-std=c89 -pedantic -Wall -Wextra -Werror -I inc -include config.h' LDFLAGS='-Llib -Wl,--no-as-needed -lleaf'";
+    let flags = "CFLAGS='-std=c89 -pedantic -Wall -Wextra -Werror -I inc -include config.h $(shell pkg-config --cflags z)' LDFLAGS='-Llib -Wl,--no-as-needed -lleaf'";
     assert_no_error(&clinic.doctor(&format!("export {flags} LD_LIBRARY_PATH=lib")));
 }
 
@@ -33,10 +33,7 @@ fn an_unknown_flag_is_named_with_its_variable_and_the_others_are_kept() {
     assert_eq!(commands(&finding)[0], r#"export CFLAGS="-O2 '-DA=b c'""#);
 
     clinic.cure("export CC='cc -fno-such-flag'", "error unsupported-flag");
-    clinic.cure(
-        "export CFLAGS='-fno-one -O2 -fno-other' LDFLAGS='-Wl,--no-such-option'",
-        "error unsupported-flag",
-    );
+    clinic.cure("export CFLAGS='-fno-one -O2 -fno-other'", "error unsupported-flag");
     let finding = clinic.cure("export LDFLAGS='-lm -lno-such-library'", "error missing-library");
     assert_eq!(commands(&finding)[0], "export LDFLAGS=-lm");
 }

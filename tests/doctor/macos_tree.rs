@@ -63,6 +63,7 @@ fn the_macports_chain_leads_through_xcrun_to_xcodes_linker() {
     assert_eq!(report["real_path"], format!("{XCODE}/Toolchains/XcodeDefault.xctoolchain/usr/bin/ld"));
     assert_eq!((&report["program_version"], &report["driver"]["same"]), (&"ld64 820.1".into(), &true.into()));
     assert_eq!(steps(&report["shadowed"][0]["chain"]), ["shim ld", "program ld"]);
+    assert_has(&report["findings"], &["820.1", "14.3"]);
     assert_has(
         &the(&doctor(&clinic, path), "warning tool-version")["wont_help"],
         &["-fuse-ld=/opt/local/bin/ld"],

@@ -3,19 +3,20 @@
 
 use super::advice::{self, finding, placed};
 use super::blame::{self, Blame};
-use super::build::{Build, Setting, Step};
-use super::{Patient, linux, sdk, stage_of};
+use super::build::{Build, Setting, Step, ignores_an_input};
+use super::{Patient, binutils, runtimes, sdk, stage_of};
 use crate::diagnose::Explainer;
 use crate::finding::{Cause, Certainty, Finding, Fix, FixKind, Severity};
 use crate::machine::path;
 use crate::process::Ending;
-use crate::text::{base_name, listing, shorten};
-use crate::toolchain::compiler::{Compiler, Family, Stage};
+use crate::text::{base_name, contains_any, listing, shorten};
+use crate::toolchain::compiler::{Compiler, Stage};
 use crate::toolchain::probe::Ran;
 use crate::toolchain::which::Program;
 use crate::toolchain::{Site, install};
 
-/// How the rules start whose findings know no more than that a probe failed. Others go before them.
+/// How the rules start whose findings know no more than that a probe failed. Others go before
+/// them, or take their place if they have the same cause.
 pub(super) const GENERAL: &str = "probe-";
 
 pub(super) fn explain(patient: &Patient, compiler: &Compiler, build: &Build) -> Finding {
@@ -29,7 +30,7 @@ pub(super) fn explain(patient: &Patient, compiler: &Compiler, build: &Build) -> 
         }
     }
     let known = match build.step {
-        Step::Run => linux::unloadable(patient, compiler, build),
+        Step::Run => runtimes::unloadable(patient, compiler, build),
         _ => sdk::failure(patient, compiler, build),
     };
     if let Some(finding) = known {
@@ -49,7 +50,27 @@ pub(super) fn explain(patient: &Patient, compiler: &Compiler, build: &Build) -> 
     };
     match blame::settings(site, compiler, build, finding.cause == Cause::UnsupportedFlag) {
         Some(blame) => with_settings(site, compiler, finding, &blame, &what),
-        None => binutils(patient, compiler, build, &finding).unwrap_or(finding),
+        None => binutils::at_fault(patient, compiler, build, &finding)
+            .unwrap_or_else(|| unexplained(site, compiler, build, finding)),
+    }
+}
+
+/// Adds where to look next, if the messages tell nothing.
+fn unexplained(site: &Site, compiler: &Compiler, build: &Build, mut finding: Finding) -> Finding {
+    if finding.cause != Cause::Unknown {
+        return finding;
+    }
+    let linker = (build.step == Step::Link).then(|| stage_of(site, compiler, Stage::Linker)).flatten();
+    finding
+        .evidence
+        .extend(linker.map(|linker| format!("its linker is `{}`", site.spell(&linker.chain.first))));
+    match compiler.named_by {
+        Some(variable) => finding.fix(
+            FixKind::Environment,
+            format!("or unset `{variable}`"),
+            advice::set(site, variable, ""),
+        ),
+        None => finding,
     }
 }
 
@@ -63,28 +84,27 @@ pub(super) fn trouble(site: &Site, program: &Program) -> Option<Finding> {
 pub(super) fn read(patient: &Patient, tool: &str, ran: &Ran, what: &str) -> Finding {
     let report = Explainer::new(patient.rules).explain(tool, ran.text.as_bytes()).unwrap_or_default();
     let first = report.findings.into_iter().next();
-    let line = first.as_ref().map(|finding| finding.location.text.clone());
-    let line = line.or_else(|| ran.text.lines().find(|line| !line.trim().is_empty()).map(Into::into));
+    // The probe's source is sound, so a verdict on it is no answer.
+    let is_answer = |finding: &Finding| {
+        finding.certainty != Certainty::Possible
+            && ![Cause::Unknown, Cause::SourceError].contains(&finding.cause)
+    };
+    let first = first.filter(is_answer);
+    let lines = || ran.text.lines().filter(|line| !line.trim().is_empty());
+    let telling =
+        lines().find(|line| line.contains("error") && !contains_any(line, &["linker command", "collect2"]));
+    let line = first.as_ref().map(|finding| finding.location.text.as_str()).or(telling).or(lines().next());
     let said = match (line, &ran.ending) {
         (Some(line), _) => format!("it says: {}", shorten(line.trim(), 300)),
         (None, Ok(Ending::Exited(0))) => "it reports success, and writes no file".into(),
         (None, Ok(Ending::Exited(status))) => format!("it ends with status {status}, and says nothing"),
         (None, _) => "it is ended by a signal".into(),
     };
-    // The probe's source is sound, so a verdict on it is no answer.
-    let is_answer = |finding: &Finding| {
-        finding.certainty != Certainty::Possible
-            && ![Cause::Unknown, Cause::SourceError].contains(&finding.cause)
-    };
-    let mut finding = match first.filter(is_answer) {
+    let mut finding = match first {
         Some(known) => {
             Finding { summary: format!("{what}: {}", known.summary), certainty: Certainty::Verified, ..known }
         }
-        None => finding(Cause::Unknown, &format!("{GENERAL}failed"), tool, what.into()).fix(
-            FixKind::Install,
-            format!("install `{}` again, or use another", base_name(tool)),
-            None,
-        ),
+        None => unknown_failure(tool, ran, what),
     };
     let key = match finding.cause {
         Cause::MissingTool => "tool",
@@ -101,6 +121,26 @@ pub(super) fn read(patient: &Patient, tool: &str, ran: &Ran, what: &str) -> Find
         severity: Severity::Error,
         command: Some(ran.command.clone()),
         ..placed(finding, tool).notes([said])
+    }
+}
+
+fn unknown_failure(tool: &str, ran: &Ran, what: &str) -> Finding {
+    if let Some(program) = pattern!(r#"Executable "([^"]+)" doesn't exist"#).extract(&ran.text) {
+        finding(Cause::MissingTool, "no-such-program", program, format!("{what}: it finds no `{program}`"))
+            .fix(FixKind::Environment, "put its folder on `PATH`, or name that with `-B`", None)
+    } else if ignores_an_input(&ran.text) {
+        finding(Cause::ArchMismatch, "input-ignored", tool, format!("{what}: the linker ignores an input"))
+            .fix(
+                FixKind::Environment,
+                "give the compiler, the linker and the library folders one architecture",
+                None,
+            )
+    } else {
+        finding(Cause::Unknown, &format!("{GENERAL}failed"), tool, what.into()).fix(
+            FixKind::Install,
+            format!("install `{}` again, or use another", base_name(tool)),
+            None,
+        )
     }
 }
 
@@ -124,7 +164,7 @@ fn not_running(patient: &Patient, compiler: &Compiler, build: &Build, what: &str
         .and_then(|copy| site.real(path::parent(&copy)))
         .filter(|_| fault.cause == Cause::LibraryNotLoaded)
     {
-        Some(folder) => linux::reach(
+        Some(folder) => runtimes::reach(
             finding.because("The linker is shown a folder that the loader does not search."),
             &folder,
         ),
@@ -173,63 +213,4 @@ fn with_settings(
     };
     finding.fixes.insert(finding.fixes.iter().take_while(supplies).count(), fix);
     placed(finding, variables[0])
-}
-
-/// The assembler or linker is at fault if it rejects the compiler's own output or options, or if another
-/// copy on `PATH` works.
-fn binutils(patient: &Patient, compiler: &Compiler, build: &Build, read: &Finding) -> Option<Finding> {
-    let site = patient.site;
-    let stage = if build.step == Step::Compile { Stage::Assembler } else { Stage::Linker };
-    let program = stage_of(site, compiler, stage).filter(|_| compiler.family != Family::Msvc)?;
-    let (own, name) = (site.spell(&program.chain.first), base_name(&program.chain.first));
-    let works = |copy: &String| {
-        let recipe = build.recipe.with_flag(format!("-B{}/", path::parent(copy)));
-        site.real(copy) != site.real(&own) && recipe.build(site, compiler).is_some_and(|build| build.is_sound)
-    };
-    let other = site.copies(name, &site.folders("PATH")).into_iter().find(works);
-    let rejection = pattern!(
-        r"(?i)Assembler messages:|^\S*(?:\bas|\bld[.\w]*): .*(?:unrecogni[sz]ed (?:option|relocation)|unknown (?:option|type)|unsupported reloc|DWARF error|unable to initialize decompress|file format not recognized)"
-    );
-    let is_too_old = rejection.is_match(&build.ran.text);
-    let finding = match trouble(site, &program) {
-        Some(trouble) => trouble,
-        None if is_too_old || other.is_some() => {
-            let version = program.version.line.as_deref().unwrap_or("unknown version");
-            let verdict = if is_too_old { "is too old for" } else { "does not work with" };
-            let summary = format!(
-                "`{own}` ({version}) {verdict} {}",
-                compiler.banner.line.as_ref().unwrap_or(&compiler.name)
-            );
-            let cause = if read.cause == Cause::ToolCrash { read.cause } else { Cause::ToolVersion };
-            finding(cause, "binutils-misfit", &own, summary).notes(read.evidence.last().cloned())
-        }
-        None => return None,
-    };
-    let mut finding = finding.notes(
-        site.conda_prefix(&own).map(|prefix| format!("it belongs to the conda environment `{prefix}`")),
-    );
-    let remedy = match other {
-        Some(other) => {
-            let is_by_path = site.find(name).as_ref() == Some(&program.chain.first);
-            let folder = path::parent(&other);
-            let command = if is_by_path {
-                advice::prepend("PATH", folder)
-            } else {
-                advice::append(compiler.language.flag_variables()[0], &format!("-B{folder}/"))
-            };
-            Fix {
-                kind: FixKind::Environment,
-                summary: format!("use `{other}`, with which the probe succeeds"),
-                command,
-            }
-        }
-        None if is_too_old => Fix {
-            kind: FixKind::Version,
-            summary: "install newer binutils, or use the compiler that came with these".into(),
-            command: None,
-        },
-        None => return Some(finding),
-    };
-    finding.fixes.insert(0, remedy);
-    Some(finding)
 }

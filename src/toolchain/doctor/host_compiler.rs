@@ -16,6 +16,8 @@ pub(super) struct Hosts {
     used: Option<Compiler>,
     /// Nothing names a host compiler, and some builds would hand nvcc this one.
     passed: Option<Compiler>,
+    /// A variable names one that is not there.
+    missing: Option<Finding>,
 }
 
 impl Hosts {
@@ -33,7 +35,13 @@ impl Hosts {
             Some((_, command)) => command.into(),
             None => usual.into(),
         };
-        let used = Compiler::named(site, Language::Cxx, named.map(|(variable, _)| variable), &command).ok();
+        let used = Compiler::named(site, Language::Cxx, named.map(|(variable, _)| variable), &command);
+        let missing = used
+            .as_ref()
+            .err()
+            .zip(named)
+            .map(|(program, (variable, _))| advice::not_found(site, program, Some(variable)));
+        let used = used.ok();
         let mut passed =
             [Language::Cxx, Language::C].into_iter().filter_map(|language| patient.compiler(language));
         let passed = passed.find(|own| {
@@ -41,7 +49,7 @@ impl Hosts {
                 && own.named_by.is_some()
                 && used.as_ref().is_none_or(|used| super::compilers::is_same_target(used, own))
         });
-        Self { used, passed: passed.cloned() }
+        Self { used, passed: passed.cloned(), missing }
     }
 
     /// nvcc reads the other variables itself; `CUDAHOSTCXX` is CMake's, and old releases lack `NVCC_CCBIN`.
@@ -60,7 +68,7 @@ impl Hosts {
         patient: &Patient,
         toolkit: &Toolkit,
         has_built: Option<bool>,
-    ) -> Vec<Finding> {
+    ) -> Option<Finding> {
         let site = patient.site;
         let is_allowed = FLAG_VARIABLES
             .iter()
@@ -75,7 +83,7 @@ impl Hosts {
             let note = "nvcc by itself uses `gcc`, but PyTorch's extensions and many makefiles hand it `CC` or `CXX`";
             Some(error_if(!is_allowed, finding.notes([note.into()])))
         };
-        Vec::from_iter(used.or_else(passed))
+        self.missing.clone().or(used).or_else(passed)
     }
 }
 

@@ -6,15 +6,18 @@
 
 pub(super) mod advice;
 mod apple;
+mod binutils;
 mod blame;
 mod build;
 mod compilers;
 pub(crate) mod driver;
 mod failure;
 mod host_compiler;
+pub(super) mod ld64;
 mod linux;
 mod nvcc;
 mod resources;
+mod runtimes;
 mod sdk;
 mod sheet;
 mod toolkits;
@@ -101,6 +104,9 @@ pub(crate) fn examine(site: &Site, rules: &RuleSet, topics: &[Topic]) -> Examina
             finding.rule != "broken-chain" || !finding.location.file.starts_with("/usr/bin/")
         });
     }
+    let is_general = |finding: &Finding| finding.rule.starts_with(failure::GENERAL);
+    let explained: Vec<_> = findings.iter().filter(|own| !is_general(own)).map(|own| own.cause).collect();
+    findings.retain(|finding| !is_general(finding) || !explained.contains(&finding.cause));
     let mut seen = std::collections::HashSet::new();
     findings.retain(|finding| {
         seen.insert((finding.cause.to_string(), finding.subject.clone(), finding.detail.clone()))

@@ -77,8 +77,9 @@ pub(super) fn check(patient: &Patient, sheet: &mut Sheet, toolkit: &Toolkit, gpu
         .with("probe", reached);
 
     let unfit = hosts.unfit(patient, toolkit, outcome.as_ref().map(|(built, _)| built.is_success()));
-    let is_explained = unfit.iter().any(|finding| finding.severity == Severity::Error)
-        && failed.is_some_and(|ran| ran.text.contains("unsupported"));
+    let is_explained = unfit.as_ref().is_some_and(|finding| {
+        finding.cause == Cause::MissingTool || failed.is_some_and(|ran| ran.text.contains("unsupported"))
+    });
     sheet.report(trouble.into_iter().chain(unfit));
     if let Some(failed) = failed.filter(|_| !is_explained) {
         let read = || failure::read(patient, &shown, failed, "nvcc cannot build a tiny CUDA program");

@@ -1,15 +1,15 @@
-//! Apple's linker against the SDK: the format of its stubs, and the linker versions known to be faulty.
+//! Apple's linker against the SDK: which SDK is in use, and whether the linker reads its stubs.
 
 use super::advice::{self, finding, placed};
 use super::build::{Build, Step};
+use super::ld64::{cannot_read, faulty, ld64_version, other_linkers, tapi_version, use_linker};
 use super::{Patient, Sheet, stage_of};
 use crate::finding::{Cause, Finding, FixKind};
-use crate::knowledge::fact;
+use crate::log::Platform;
 use crate::machine::path;
 use crate::text::{base_name, shell_word, shorten};
 use crate::toolchain::compiler::{Compiler, Language, Stage};
 use crate::toolchain::flags::{self, Flag};
-use crate::toolchain::version::{number, text_from};
 use crate::toolchain::which::Program;
 use crate::toolchain::{Site, xcode};
 
@@ -44,38 +44,6 @@ fn stub_format(site: &Site, stub: &str) -> Option<u32> {
     )
 }
 
-fn ld64_version(linker: &Program) -> Option<&str> {
-    linker.version.line.as_deref()?.strip_prefix("ld64 ")
-}
-
-/// The version of the library with which a linker reads stubs.
-fn tapi_version(site: &Site, linker: &Program) -> Option<String> {
-    let libraries = site
-        .entries(&format!("{}/lib", path::parent(path::parent(&linker.chain.real))), |name| {
-            name.starts_with("libtapi.")
-        });
-    let in_file = || {
-        libraries
-            .iter()
-            .find_map(|library| text_from(site, library, "(tapi-"))
-            .or_else(|| text_from(site, &linker.chain.real, "(tapi-"))
-    };
-    let in_text =
-        |text: &str| pattern!(r"(?:tapi-|TAPI version )(\d{3,}[\d.]*)").extract(text).map(str::to_owned);
-    in_text(linker.version.text()).or_else(|| in_text(&in_file()?))
-}
-
-/// By the tables, which know only of linkers that are sure to fail.
-fn cannot_read(site: &Site, linker: &Program, format: u32) -> bool {
-    let by_tapi = tapi_version(site, linker).map(|tapi| {
-        let newest = tapi.split('.').next().and_then(|major| fact("tapi_stub", major)?.parse::<u32>().ok());
-        newest.is_some_and(|newest| newest < format)
-    });
-    let first = fact("stub_ld64", &format.to_string()).and_then(number);
-    by_tapi
-        .unwrap_or(ld64_version(linker).and_then(number).zip(first).is_some_and(|(own, first)| own < first))
-}
-
 pub(super) fn check(patient: &Patient, sheet: &mut Sheet) {
     let site = patient.site;
     let compiler = patient.compiler(Language::C);
@@ -83,8 +51,7 @@ pub(super) fn check(patient: &Patient, sheet: &mut Sheet) {
         || flags::of(site, &["CFLAGS"]),
         |own| [own.arguments.clone(), own.flags(site)].concat(),
     );
-    let is_needed =
-        site.platform == crate::log::Platform::Macos || compiler.is_some_and(|own| own.targets_apple(site));
+    let is_needed = site.platform == Platform::Macos || compiler.is_some_and(|own| own.targets_apple(site));
     let in_developer_folder =
         || xcode::tool(site, &xcode::developer_folder(site, site.var("DEVELOPER_DIR"))?.0, "ld");
     let linker =
@@ -180,54 +147,6 @@ fn other_sdks(site: &Site, sdk: &str) -> Vec<String> {
     others
 }
 
-/// Every other linker of Apple's on `PATH` and in a developer folder.
-fn other_linkers(site: &Site, linker: &Program) -> Vec<Program> {
-    let mut paths: Vec<String> =
-        xcode::installed(site).iter().filter_map(|developer| xcode::tool(site, developer, "ld")).collect();
-    paths.extend(site.folders("PATH").iter().flat_map(|folder| {
-        site.entries(folder, |name| name == "ld" || name.contains("-apple-") && name.ends_with("-ld"))
-    }));
-    let programs = paths.iter().filter_map(|path| Program::started(site, path));
-    programs.filter(|other| other.chain.real != linker.chain.real && ld64_version(other).is_some()).collect()
-}
-
-fn use_linker(finding: Finding, other: &Program, proof: &str) -> Finding {
-    let (real, version) = (&other.chain.real, ld64_version(other).unwrap_or_default());
-    let summary = format!("link with ld64 {version}{proof}");
-    match pattern!(r"^(.*/Contents/Developer|.*/CommandLineTools)/")
-        .extract(real)
-        .filter(|_| pattern!("/Developer/").is_match(&finding.location.file))
-    {
-        Some(developer) => finding.fix(
-            FixKind::Environment,
-            summary,
-            Some(format!("sudo xcode-select --switch {}", shell_word(developer))),
-        ),
-        None => finding.fix(FixKind::Flag, summary, advice::append("LDFLAGS", &format!("--ld-path={real}"))),
-    }
-}
-
-fn faulty(site: &Site, linker: &Program) -> Option<Finding> {
-    let version = ld64_version(linker)?;
-    let (fault, mended) = (fact("ld64_fault", version)?, fact("ld64_mended_in", version)?);
-    let real = site.spell(&linker.chain.real);
-    let mut finding = finding(Cause::ToolVersion, "ld64-faulty", &real, format!("ld64 {version} {fault}"))
-        .because("The link itself succeeds, and a later link or the start of the program fails.")
-        .fix(FixKind::Version, format!("update Xcode or the Command Line Tools to {mended} or later, and link again what this one linked"), None);
-    if let Some(other) = other_linkers(site, linker)
-        .iter()
-        .find(|other| ld64_version(other).is_some_and(|own| fact("ld64_fault", own).is_none()))
-    {
-        finding = use_linker(finding, other, ", which is also installed");
-    }
-    let wrapper = Program::find(site, "ld")
-        .filter(|own| own.chain.real == linker.chain.real && own.chain.steps.len() > 2);
-    finding
-        .wont_help
-        .extend(wrapper.map(|own| format!("`-fuse-ld={}`, which leads to the same linker", own.chain.first)));
-    Some(finding.warning())
-}
-
 /// Why a probe for an Apple target failed, if the SDK is the reason.
 pub(super) fn failure(patient: &Patient, compiler: &Compiler, build: &Build) -> Option<Finding> {
     let site = patient.site;
@@ -240,9 +159,8 @@ pub(super) fn failure(patient: &Patient, compiler: &Compiler, build: &Build) -> 
         let finding = finding(Cause::WrongPath, "no-sdk", "SDKROOT", summary);
         let finding =
             finding.fix(FixKind::Environment, "set `SDKROOT` to the absolute path of a macOS SDK", None);
-        return (site.platform != crate::log::Platform::Macos
-            && !build.ran.text.contains("unknown argument"))
-        .then_some(finding);
+        return (site.platform != Platform::Macos && !build.ran.text.contains("unknown argument"))
+            .then_some(finding);
     };
     if let Some(finding) = no_sdk(site, &sdk, named_by) {
         return Some(finding);
@@ -330,7 +248,7 @@ fn unreadable(
     }
     let update = site.conda_prefix(&real).map(|prefix| {
         let platform = if real.contains("arm64") { "osx-arm64" } else { "osx-64" };
-        format!("conda install -p {} -c conda-forge 'ld64_{platform}>=956' 'cctools_{platform}>=1021' 'tapi>=1600'", shell_word(&prefix))
+        format!("conda install -p {} -c conda-forge 'ld64_{platform}>=954'", shell_word(&prefix))
     });
     let finding = finding.fix(
         FixKind::Version,

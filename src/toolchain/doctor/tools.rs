@@ -1,6 +1,7 @@
 //! The system, the variables that steer a build, and the build tools beside the compilers.
 
 use super::{Patient, Sheet, advice, failure, side_by_side};
+use crate::finding::Finding;
 use crate::log::Platform;
 use crate::toolchain::probe::SEARCH_PATHS;
 use crate::toolchain::which::{End, Program};
@@ -89,6 +90,7 @@ fn tool(patient: &Patient, sheet: &mut Sheet, usual: Option<&str>, variable: &st
     let unloadable = found.version.asked.as_ref().filter(|ran| !ran.is_success() && ran.text.contains(".so"));
     let unloadable = || {
         Some(failure::read(patient, &found.chain.first, unloadable?, &format!("`{program}` does not start")))
+            .map(|finding| Finding { rule: format!("{}{}", failure::GENERAL, finding.rule), ..finding })
     };
     sheet.report(
         failure::trouble(site, &found)

@@ -114,9 +114,13 @@ impl State {
 
 impl Reader<'_> {
     pub(super) fn list(&mut self, state: &mut State, list: &[Command]) -> Status {
-        list.iter().fold(Some(true), |status, command| {
-            if state.flow == Flow::Onwards { self.command(state, command) } else { status }
-        })
+        let mut status = Some(true);
+        for command in list {
+            if state.flow == Flow::Onwards {
+                status = self.command(state, command);
+            }
+        }
+        status
     }
 
     /// What `$(list)` gives.
@@ -247,8 +251,6 @@ impl Reader<'_> {
 
 /// Whether one of `statuses` is true.
 pub(super) fn any(statuses: impl Iterator<Item = Status>) -> Status {
-    statuses.fold(Some(false), |one, other| match (one, other) {
-        (Some(true), _) | (_, Some(true)) => Some(true),
-        _ => one.and(other),
-    })
+    let statuses: Vec<Status> = statuses.collect();
+    if statuses.contains(&Some(true)) { Some(true) } else { (!statuses.contains(&None)).then_some(false) }
 }

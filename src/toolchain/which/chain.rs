@@ -84,6 +84,10 @@ impl Chain {
         (self.end == End::Reached).then_some(&self.entry)
     }
 
+    pub(crate) fn is_scripted(&self) -> bool {
+        self.steps.iter().any(|step| step.kind == Kind::Script)
+    }
+
     fn push(&mut self, site: &Site, kind: Kind, note: Option<String>) {
         self.steps.push(Step { path: site.spell(&self.real), kind, note });
     }

@@ -8,13 +8,12 @@ use rayon::prelude::*;
 
 use super::Site;
 use super::compiler::{Compiler, Language, Stage};
-use super::doctor::advice;
+use super::doctor::{advice, ld64};
 use super::version::{Banner, is_linker, stem};
 use crate::finding::{Cause, Certainty, Finding, FixKind, Report};
 use crate::log::Platform;
-use crate::text::{base_name, shell_word};
+use crate::text::shell_word;
 
-use chain::Kind;
 pub(crate) use chain::{Chain, End};
 
 /// A program, followed to its end.
@@ -53,7 +52,7 @@ impl Program {
     /// Like [`Self::find`], with the version that a build would be told: wrappers are asked, not passed.
     pub(crate) fn started(site: &Site, name: &str) -> Option<Self> {
         let chain = Chain::of(site, name, &[])?;
-        let is_scripted = site.machine.is_host() && chain.steps.iter().any(|step| step.kind == Kind::Script);
+        let is_scripted = site.machine.is_host() && chain.is_scripted();
         let program = if is_scripted { Some(chain.first.as_str()) } else { chain.runnable() };
         let version = program.map(|program| Banner::of(site, program)).unwrap_or_default();
         Some(Self { chain, version })
@@ -62,7 +61,6 @@ impl Program {
 
 pub(crate) fn answer(site: &Site, name: &str) -> Answer {
     let stage = match stem(name).as_str() {
-        _ if base_name(name) != name => None,
         "ld" => Some(Stage::Linker),
         "as" => Some(Stage::Assembler),
         _ => None,
@@ -80,7 +78,9 @@ pub(crate) fn answer(site: &Site, name: &str) -> Answer {
         DriverChoice { compiler, is_same: real(&own) == real(&program), program: own }
     });
     let findings = match &program {
-        Some(program) => trouble(site, name, program).into_iter().collect(),
+        Some(program) => {
+            trouble(site, name, program).or_else(|| ld64::faulty(site, program)).into_iter().collect()
+        }
         None => vec![advice::not_found(site, name, None)],
     };
     Answer { name: name.into(), program, shadowed, driver, report: Report { findings, ..Report::default() } }
