@@ -3,7 +3,7 @@
 //! 1. [`observe`] gives each line of interest its rule, its step and its attempt.
 //! 2. [`survival`] decides which errors the build got past, and which led to a failure.
 //! 3. [`rank`] picks one cause for each failed step, follows it to what explains it, and orders them.
-//! 4. [`describe`] and [`remedy`] put each into words.
+//! 4. [`gist`] names each, and [`describe`] and [`remedy`] put it into words.
 
 mod describe;
 mod gist;

@@ -39,6 +39,16 @@ fn signatures_are_made_again_from_cause_subject_and_detail() {
 }
 
 #[test]
+fn failures_that_an_earlier_release_grouped_together_can_come_apart() {
+    let mut stored: Value = serde_json::from_str(TRIAGE_1).unwrap();
+    stored["logs"][1]["failure"]["subject"] = "png.h".into();
+    assert_eq!(
+        outline(&reopened(stored.to_string())["groups"]),
+        ["png.h: logs/b.log", "zlib.h: logs/a.log", ": logs/odd.log"]
+    );
+}
+
+#[test]
 fn verified_findings_and_causes_of_a_later_release_are_kept() {
     let report = reopened(
         EXPLAIN_1.replace("\"likely\"", "\"verified\"").replace("\"missing-header\"", "\"gremlins\""),
@@ -55,14 +65,14 @@ fn a_faulty_report_is_listed_with_its_reason() {
     let lab = Lab::new();
     lab.write("in/a.log", lacking("zlib.h"));
     lab.write("in/cut.json", &TRIAGE_1[..TRIAGE_1.len() / 2]);
-    lab.write("in/edited.json", TRIAGE_1.replace("\"findings\"", "\"findings\": [], \"was\""));
+    lab.write("in/edited.json", TRIAGE_1.replace("\"logs\"", "\"dropped\""));
     lab.write("in/later.json", TRIAGE_1.replace("\"schema\": 1", "\"schema\": 2"));
     let report = triage(&lab, "in");
     assert_eq!(
         (outline(&report["groups"]), unreadable(&report).len()),
         (vec!["zlib.h: in/a.log".to_owned()], 3)
     );
-    for (entry, reason) in list(&report["unreadable"]).iter().zip(["EOF", "the same failures", "schema 2"]) {
+    for (entry, reason) in list(&report["unreadable"]).iter().zip(["EOF", "without the `logs`", "schema 2"]) {
         assert!(text(&entry["reason"]).contains(reason), "{entry}");
     }
 }

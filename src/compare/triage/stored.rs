@@ -9,8 +9,9 @@ use super::Record;
 use super::builds::uncompressed;
 use super::pool::{Pool, locations};
 use crate::diagnose::Gist;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Location, Severity};
 use crate::schema::triage::{Failure, Log, Stored, known_cause};
+use crate::text::shorten;
 
 /// What reports call standard input.
 pub(super) const PIPED: &str = "<stdin>";
@@ -48,13 +49,16 @@ fn absorb(report: Stored, origin: &str, pool: &Pool) -> io::Result<()> {
     let mut findings: Vec<Finding> =
         report.findings.into_iter().chain(report.other_findings).map(Finding::from).collect();
     findings.iter_mut().flat_map(locations).for_each(|location| location.file = named(&location.file));
+    if report.groups.is_some() && report.logs.is_none() {
+        return Err(unusable("it has `groups` without the `logs` that they are made from"));
+    }
     let mut logs = report.logs.unwrap_or_default();
     logs.iter_mut().for_each(|log| log.file = named(&log.file).into());
 
     if report.groups.is_none() {
         explained(logs, findings, origin, pool);
     } else {
-        triaged(logs, findings, origin, pool)?;
+        triaged(logs, findings, origin, pool);
     }
     report
         .unreadable
@@ -63,22 +67,24 @@ fn absorb(report: Stored, origin: &str, pool: &Pool) -> io::Result<()> {
     Ok(())
 }
 
-fn triaged(logs: Vec<Log>, examples: Vec<Finding>, origin: &str, pool: &Pool) -> io::Result<()> {
-    let record = |log: Log| Record {
-        file: log.file.into(),
-        lines: log.lines,
-        fails_job: log.fails_job,
-        gist: log.failure.map(gist),
-    };
-    let records: Vec<Record> = logs.into_iter().map(record).collect();
-    let failures: HashSet<String> = records.iter().filter_map(Record::error).map(Gist::signature).collect();
-    let shown = examples.iter().filter(|example| example.severity == Severity::Error);
-    if failures != shown.map(Finding::signature).collect() {
-        return Err(unusable("its `logs` and its `findings` do not name the same failures"));
-    }
-    records.into_iter().for_each(|record| pool.add(record, Some(origin)));
+fn triaged(logs: Vec<Log>, mut examples: Vec<Finding>, origin: &str, pool: &Pool) {
+    examples.retain(|example| example.severity == Severity::Error);
+    let shown: HashSet<String> = examples.iter().map(Finding::signature).collect();
     examples.into_iter().for_each(|example| pool.offer_example(example, Some(origin)));
-    Ok(())
+    for Log { file, lines, fails_job, failure, .. } in logs {
+        let record = Record { file: file.into(), lines, fails_job, gist: failure.map(gist) };
+        if let Some(gist) = record.error().filter(|gist| !shown.contains(&gist.signature())) {
+            pool.offer_example(bare_example(gist.clone(), &record.file), Some(origin));
+        }
+        pool.add(record, Some(origin));
+    }
+}
+
+/// For a failure that the report's release took for another, and so stored no example of.
+fn bare_example(Gist { cause, certainty, subject, detail, line, text, .. }: Gist, file: &str) -> Finding {
+    let summary = format!("the build failed: {}", shorten(&text, 160));
+    let location = Location { file: file.to_owned(), line, text };
+    Finding { certainty, subject, detail, location, ..Finding::in_binary(cause, "stored", "", summary) }
 }
 
 fn gist(Failure { severity, cause, certainty, subject, detail, line, text }: Failure) -> Gist {
