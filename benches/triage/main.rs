@@ -75,7 +75,8 @@ fn whole_builds() -> Result<Vec<PathBuf>> {
 fn populate(farm: &Path, models: &[PathBuf]) -> Result<usize> {
     let read = |path: &PathBuf| fs::read(path).map_err(|error| format!("{}: {error}", path.display()));
     let models = models.iter().map(read).collect::<std::result::Result<Vec<_>, _>>()?;
-    let (folder, time) = (Regex::new(r"\b(build|home|src|tmp|work)/")?, Regex::new(r"\b\d\d:\d\d:\d\d\b")?);
+    let (folder, time) =
+        (Regex::new(r"(?-u)\b(build|home|src|tmp|work)/")?, Regex::new(r"(?-u)\b\d\d:\d\d:\d\d\b")?);
     let mut bytes = 0;
     for index in 0..LOGS {
         let package = format!("pkg{:x}", (index as u32).wrapping_mul(0x9e37_79b9));
