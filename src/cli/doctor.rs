@@ -30,9 +30,10 @@ pub(super) struct System {
     /// Set a variable of the build, such as CC or PATH; repeatable
     #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
     env: Vec<(String, String)>,
-    /// How long a compiler may take over a tiny program
-    #[arg(long, value_name = "SECONDS", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
-    timeout: u32,
+    /// How long a compiler may take over a tiny program [default: 20, more on a busy machine]
+
+    #[arg(long, value_name = "SECONDS",  value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: Option<u32>,
 }
 
 impl System {
@@ -40,7 +41,7 @@ impl System {
         let place = self.root.clone().unwrap_or(".".into());
         let mut site = Site::new(self.root.as_deref(), inherited_environment(), &self.env)
             .map_err(|error| format!("cannot read {}: {error}", place.display()))?;
-        site.limit = Duration::from_secs(self.timeout.into());
+        site.limit = self.timeout.map_or(site.limit, |seconds| Duration::from_secs(seconds.into()));
         Ok(site)
     }
 }

@@ -1,5 +1,5 @@
-//! Memory and disk space. Memory is read from Linux's `/proc` and control groups, so elsewhere it is
-//! unknown.
+//! Memory, processors and disk space. The first two are read from Linux's `/proc` and control groups,
+//! so elsewhere they are unknown.
 
 use std::path::Path;
 
@@ -33,6 +33,21 @@ pub(crate) fn memory(machine: &Machine) -> Option<Memory> {
     let limit = group_limit(machine).filter(|limit| *limit < total);
     let available = field("MemAvailable:").unwrap_or(total).min(limit.unwrap_or(total));
     Some(Memory { total, available, limit })
+}
+
+/// How many processors the system has, whatever share of them this process may use.
+pub(crate) fn processors(machine: &Machine) -> Option<usize> {
+    Some(machine.read_text("/proc/cpuinfo")?.lines().filter(|line| line.starts_with("processor")).count())
+}
+
+/// How many tasks compete for each processor, over the last minute or just now.
+pub(crate) fn load(machine: &Machine) -> Option<u32> {
+    let text = machine.read_text("/proc/loadavg")?;
+    let tasks = pattern!(r"^(\d+)\.|(\d+)/")
+        .extract_all(&text)
+        .filter_map(|count| count.parse::<u32>().ok())
+        .max()?;
+    tasks.checked_div(processors(machine)?.try_into().ok()?)
 }
 
 /// A container sees its own group at the top of the mount, whatever `/proc` calls it.

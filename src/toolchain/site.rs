@@ -12,10 +12,11 @@ use std::time::Duration;
 use crate::binary::{self, Image};
 use crate::loader;
 use crate::log::Platform;
-use crate::machine::{Machine, Node, path};
+use crate::machine::{Machine, Node, path, resources};
 
 pub(crate) type Environment = BTreeMap<String, String>;
 
+const LIMIT: Duration = Duration::from_secs(20);
 const MAC_SIGNS: &[&str] = &[
     "/System/Library",
     "/Library/Developer",
@@ -59,7 +60,7 @@ impl Site {
         let here = machine.working_folder();
         let mut site = Self {
             platform: platform_of(&machine),
-            limit: Duration::from_secs(20),
+            limit: LIMIT * slowdown(&machine),
             here: if machine.spell(&here) == Some(&here) { here } else { "/".into() },
             env: inherited,
             temporary: OnceLock::new(),
@@ -236,6 +237,11 @@ impl Site {
     pub(super) fn conda_prefix(&self, path: &str) -> Option<String> {
         path::ancestors(path).find(|folder| self.is_folder(&format!("{folder}/conda-meta"))).map(Into::into)
     }
+}
+
+/// A busy machine must not be taken for one whose compiler hangs.
+fn slowdown(machine: &Machine) -> u32 {
+    resources::load(machine).map_or(1, |load| (load / 2).clamp(1, 6))
 }
 
 fn has_drive(text: &str) -> bool {

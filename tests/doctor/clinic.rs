@@ -60,7 +60,7 @@ impl Clinic {
         }
     }
 
-    /// The limit is for a busy machine.
+    /// No test depends on how fast the machine is.
     pub(crate) fn doctor(&self, setup: &str) -> Checked {
         self.json(setup, "doctor --timeout 300")
     }

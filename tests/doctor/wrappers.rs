@@ -19,6 +19,7 @@ const WRAPPERS: &[&str] = &[
     "usage() {\n  cat <<'END'\nexec a \"$@\" isn't run\nEND\n}\nfunction main {\n  exec b \"$@\"\n}\n[ \"$1\" = --help ] && { usage; exit; }\nmain \"$@\"",
     "args=()\nwhile (( $# )); do\n  case \"$1\" in -W*) ;; *) args+=(\"$1\") ;; esac\n  shift\ndone\nexec a \\\n  \"${args[@]}\"",
     r#". "$TOP/settings"; export PATH="$TOP/other:$PATH"; exec $FROM_FILE "$@""#,
+    r#"<"$TOP/settings" || exit; while :; do case "$1" in -W*) shift ;; *) break ;; esac; done; exec b "$@""#,
     r#"REAL="nice -n 5 b"; exec $REAL "$@""#,
 ];
 

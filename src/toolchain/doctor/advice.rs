@@ -40,14 +40,19 @@ pub(super) fn set(site: &Site, name: &str, value: &str) -> Option<String> {
 /// The command that puts `folder` first in a search path.
 pub(super) fn prepend(name: &str, folder: &str) -> Option<String> {
     let rest = if name == "PATH" { ":$PATH".into() } else { format!("${{{name}:+:${name}}}") };
-    Some(format!("export {name}={}\"{rest}\"", shell_word(folder)))
+    export_around(name, "", folder, &rest)
 }
 
 /// The command that adds a flag to a variable.
 pub(super) fn append(name: &str, flag: &str) -> Option<String> {
-    Some(match shell_word(flag) {
-        word if word == flag => format!("export {name}=\"${name} {word}\""),
-        quoted => format!("export {name}=\"${name} \"{quoted}"),
+    export_around(name, &format!("${name} "), flag, "")
+}
+
+/// The shell expands `before` and `after`, and takes `text` as it is.
+fn export_around(name: &str, before: &str, text: &str, after: &str) -> Option<String> {
+    Some(match shell_word(text) {
+        word if word == text => format!("export {name}=\"{before}{word}{after}\""),
+        quoted => format!("export {name}=\"{before}\"{quoted}\"{after}\""),
     })
 }
 

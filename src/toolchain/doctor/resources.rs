@@ -55,10 +55,7 @@ fn memory(site: &Site, sheet: &mut Sheet) {
     let asked = asked.max();
     let processors = match site.machine.is_host() {
         true => std::thread::available_parallelism().map_or(1, usize::from),
-        false => site
-            .machine
-            .read_text("/proc/cpuinfo")
-            .map_or(1, |info| pattern!(r"^(processor)").extract_all(&info).count()),
+        false => resources::processors(&site.machine).unwrap_or(1),
     };
     let is_unlimited =
         site.var("MAKEFLAGS").is_some_and(|flags| pattern!(r"(?:^| )-j *(?:$|-)").is_match(flags));

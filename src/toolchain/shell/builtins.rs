@@ -30,7 +30,8 @@ impl Reader<'_> {
             for word in settings.iter().chain(words.iter().skip(1)) {
                 self.assign(state, word, name == "export");
             }
-            return (!settings.iter().flatten().any(|part| matches!(part, Part::Output(_)))).then_some(true);
+            let runs_nothing = !settings.iter().flatten().any(|part| matches!(part, Part::Output(_)));
+            return (runs_nothing && !settings.is_empty()).then_some(true);
         }
         let fields = match name {
             "[[" => words.iter().map(|word| self.text(state, word).into()).collect(),

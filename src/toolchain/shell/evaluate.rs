@@ -12,6 +12,8 @@ use crate::toolchain::Site;
 /// How many commands are read before giving up.
 const FUEL: usize = 5_000;
 const DEEPEST: usize = 200;
+/// A loop over unknown arguments never comes to its `break` for certain.
+const MOST_TURNS: usize = 8;
 
 /// A command's exit status: success, failure or unknown.
 pub(super) type Status = Option<bool>;
@@ -189,12 +191,15 @@ impl Reader<'_> {
                 }
                 None
             }
-            Command::While { condition, goes_on_if, body } => loop {
-                let is_entered = self.list(state, condition).map(|status| status == *goes_on_if);
-                if !self.turn(state, is_entered, body) || is_entered != Some(true) {
-                    break None;
+            Command::While { condition, goes_on_if, body } => {
+                for _ in 0..MOST_TURNS {
+                    let is_entered = self.list(state, condition).map(|status| status == *goes_on_if);
+                    if !self.turn(state, is_entered, body) || is_entered != Some(true) {
+                        break;
+                    }
                 }
-            },
+                None
+            }
             Command::Function { name, body } => {
                 self.functions.insert(name.clone(), body.clone());
                 Some(true)

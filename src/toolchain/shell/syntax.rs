@@ -250,15 +250,14 @@ impl<'t> Parser<'t> {
 
     fn simple(&mut self) -> Option<Command> {
         let is_declared = self.keyword("function");
-        let (line, words) = (self.line, self.words()?);
+        let (line, length, words) = (self.line, self.rest.len(), self.words()?);
         let first = match words.first().map(Vec::as_slice) {
             Some([Part::Text(text)]) => text.clone(),
             _ => String::new(),
         };
         let has_brackets = self.take("(");
         if !has_brackets && !is_declared {
-            return (!words.is_empty() || self.rest.starts_with(['\n', ';']))
-                .then_some(Command::Simple { line, words });
+            return (self.rest.len() < length).then_some(Command::Simple { line, words });
         }
         self.blanks();
         (!has_brackets || self.take(")")).then_some(())?;
