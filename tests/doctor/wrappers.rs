@@ -20,6 +20,7 @@ const WRAPPERS: &[&str] = &[
     "args=()\nwhile (( $# )); do\n  case \"$1\" in -W*) ;; *) args+=(\"$1\") ;; esac\n  shift\ndone\nexec a \\\n  \"${args[@]}\"",
     r#". "$TOP/settings"; export PATH="$TOP/other:$PATH"; exec $FROM_FILE "$@""#,
     r#"<"$TOP/settings" || exit; while :; do case "$1" in -W*) shift ;; *) break ;; esac; done; exec b "$@""#,
+    r#"exec /bin/sh "$TOP/real/a" "$@""#,
     r#"REAL="nice -n 5 b"; exec $REAL "$@""#,
 ];
 
@@ -69,4 +70,15 @@ fn a_script_that_cannot_be_followed_says_where_and_is_not_run() {
         );
     }
     assert!(!clinic.lab.path("ran").exists());
+}
+
+#[test]
+fn a_script_that_does_its_own_work_is_the_program() {
+    let clinic = clinic();
+    clinic.script("bin/tool", "[ $# = 0 ] && exec /bin/sh \"$0\" --help\necho tool 6.4");
+    let report = clinic.json(SETUP, "which tool").report;
+    assert_eq!(
+        (steps(&report["chain"]), &report["program_version"]),
+        (vec!["script tool".into()], &"tool 6.4".into())
+    );
 }

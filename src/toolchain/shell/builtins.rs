@@ -4,7 +4,7 @@
 use super::evaluate::{Flow, Reader, Start, State, Status, any};
 use super::expand::{Field, glob};
 use super::words::{Part, Word};
-use super::{Call, syntax};
+use super::{Call, SHELLS, syntax};
 use crate::log::Platform;
 use crate::machine::{Node, path};
 use crate::text::base_name;
@@ -166,6 +166,7 @@ impl Reader<'_> {
                 "-a" | "-u" | "-n" => 2,
                 "exec" | "env" | "command" | "nice" | "nohup" | "time" | "arch" => 1,
                 _ if word.starts_with('-') => 1,
+                shell if SHELLS.contains(&shell) && self.is_runnable(state, fields.get(1)) => 1,
                 _ => break,
             };
             if let Some((name, (_, value))) = setting {
@@ -190,12 +191,19 @@ impl Reader<'_> {
             variables: own.variables,
         });
         if is_final {
-            self.starts.push(Start { call, line });
+            // A program that gets nothing from the caller is part of the script's own work.
+            let is_wrapped = fields.iter().any(|field| field.known().is_none());
+            self.starts.extend(is_wrapped.then_some(Start { call, line }));
             (state.ran, state.flow) = (Vec::new(), Flow::Ended);
         } else if fields.contains(&Field::Passed) {
             state.ran = vec![Start { call, line }];
         }
         None
+    }
+
+    fn is_runnable(&self, state: &State, file: Option<&Field>) -> bool {
+        let file = file.and_then(Field::known).filter(|file| file.contains('/'));
+        file.and_then(|file| self.place(state, file)).is_some_and(|file| self.site.is_program(&file))
     }
 
     fn place(&self, state: &State, file: &str) -> Option<String> {

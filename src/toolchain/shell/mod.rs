@@ -14,6 +14,8 @@ use std::collections::BTreeMap;
 use super::Site;
 use crate::text::listing;
 
+pub(super) const SHELLS: &[&str] = &["sh", "bash", "dash", "ash", "ksh", "zsh"];
+
 /// A program about to be started: its name, the arguments that wrappers put before the caller's own,
 /// and the variables that they changed. `None` is a value that cannot be told.
 #[derive(Clone, Debug, Default, PartialEq)]

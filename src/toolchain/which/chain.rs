@@ -5,10 +5,9 @@ use crate::log::Platform;
 use crate::machine::{Node, path};
 use crate::text::{base_name, shell_word};
 use crate::toolchain::Site;
-use crate::toolchain::shell::{self, Call, Handover};
+use crate::toolchain::shell::{self, Call, Handover, SHELLS};
 
 const MOST_STEPS: usize = 48;
-const SHELLS: &[&str] = &["sh", "bash", "dash", "ash", "ksh", "zsh"];
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
