@@ -5,12 +5,14 @@ use std::path::PathBuf;
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::doctor::variable;
 use super::{Common, Format, Status, complain, output};
 use crate::binary::Version;
 use crate::finding::Report;
 use crate::loader::Target;
 use crate::package::{self, Options};
 use crate::report;
+use crate::toolchain::inherited_environment;
 
 #[derive(Args)]
 pub(super) struct Check {
@@ -47,12 +49,6 @@ pub(super) struct Subjects {
     search: Vec<PathBuf>,
 }
 
-fn variable(setting: &str) -> Result<(String, String), &'static str> {
-    let (name, value) =
-        setting.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write it as NAME=VALUE")?;
-    Ok((name.into(), value.into()))
-}
-
 impl Subjects {
     /// Does `work` on them, under a progress bar.
     pub(super) fn submit<T>(
@@ -63,10 +59,7 @@ impl Subjects {
         if let Some(path) = output::overwritten(common, &self.paths) {
             return Err(format!("`--output` would overwrite {}", path.display()));
         }
-        let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
-        };
-        let inherited_env = std::env::vars_os().filter_map(text).collect();
+        let inherited_env = inherited_environment().into_iter().collect();
         let target = Target { arch: self.arch, os_version: self.os_version, env: self.env, inherited_env };
         let options = Options { root: self.root, target, loaded_by: self.loaded_by, search: self.search };
 
