@@ -193,7 +193,7 @@ fn stranger(head: &[u8]) -> Defect {
         Defect::Impostor("is an HTML page, as a failed download leaves")
     } else if crate::text::starts_with_any(&text, &["/* gnu ld script", "input", "group", "output_format"]) {
         Defect::NoBinary("is a linker script, which only the linker can read")
-    } else if head.contains(&0) {
+    } else if head.iter().any(|byte| *byte < 7) {
         Defect::NoBinary("is in no known binary format")
     } else {
         Defect::NoBinary("is text, not a binary")

@@ -5,7 +5,7 @@ mod compression;
 mod limit;
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Cursor, Read};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -32,12 +32,29 @@ const NOT_LOGS: &[(usize, &[u8], &str)] = &[
 /// The text of a log as a stream of bytes, UTF-8 where a byte-order mark named its encoding.
 pub(crate) fn text<'a>(source: impl Read + 'a) -> io::Result<impl Read + 'a> {
     let meter = Arc::new(Meter::default());
-    let (head, whole) = compression::unpack(meter.packed(source), &meter)?;
+    let (head, mut whole) = compression::unpack(meter.packed(source), &meter)?;
     let shows = |at: usize, magic: &[u8]| head.get(at..).is_some_and(|rest| rest.starts_with(magic));
     if let Some((.., what)) = NOT_LOGS.iter().find(|(at, magic, _)| shows(*at, magic)) {
         return Err(io::Error::other(format!("it is {what}, not a log")));
     }
-    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(whole))
+    // A log may start with a dump of binary data, so a place further on has to be noise too.
+    let mut start = Vec::new();
+    if !shows(0, b"\xff\xfe") && !shows(0, b"\xfe\xff") && is_noise(&head) {
+        whole.by_ref().take(1 << 20).read_to_end(&mut start)?;
+        if is_noise(&start[start.len() - head.len()..]) {
+            return Err(io::Error::other("it is binary data, not a log"));
+        }
+    }
+    Ok(DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(Cursor::new(start).chain(whole)))
+}
+
+/// Text in any 8-bit encoding uses few of the control characters, and a few hundred random bytes over half.
+fn is_noise(bytes: &[u8]) -> bool {
+    let seen = bytes.iter().filter(|byte| **byte < 32).fold(0_u32, |seen, byte| seen | 1 << byte);
+    seen.count_ones() >= 13 && bytes.iter().filter(|byte| !byte.is_ascii()).count() > bytes.len() / 8
 }
 
 /// All of a short file that people write, such as one of rules.
