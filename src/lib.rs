@@ -1,7 +1,10 @@
 //! buildwhy tells you why a native build, link or load failed, and what to do about it.
 //!
-//! The modules below are in layers: each imports only from those declared before it, which
-//! `tests/layering.rs` holds. `ARCHITECTURE.md` says what each is for.
+//! [`explain`] reads a build's log, and [`check`] a binary, wheel or package. Both return a
+//! [`Report`], work offline and run nothing. [`main`] is the whole command-line program.
+
+// The modules are in layers: each imports only from those declared before it, which
+// `tests/layering.rs` holds. `ARCHITECTURE.md` says what each is for.
 
 #[macro_use]
 mod text;
@@ -13,6 +16,8 @@ mod schema;
 mod file;
 
 mod input;
+
+mod accept;
 
 mod process;
 
@@ -47,8 +52,11 @@ mod report;
 #[cfg(any(test, fuzzing))]
 mod fuzzing;
 
+mod api;
+
 mod cli;
 
+pub use api::{Finding, Report, check, explain};
 pub use cli::main;
 #[cfg(fuzzing)]
 pub use fuzzing::fuzz;

@@ -222,3 +222,14 @@ fn a_later_compile_error_can_name_the_dependency_behind_the_first() {
     let finding = first(log);
     assert_eq!((&finding["subject"], &finding["detail"]), (&"Boost".into(), &"asio::io_service".into()));
 }
+
+#[test]
+fn a_rust_backtrace_puts_no_distance_between_a_panics_message_and_the_end() {
+    let frames: String =
+        (0..12).map(|frame| format!("{frame}: core::panicking::step\nat /rustc/0/a.rs:1:1\n")).collect();
+    let log = format!(
+        "error: failed to run custom build command for `till-sys v0.1.0`\nthread 'main' panicked at build.rs:1:1:\n\
+         The system library `till` required by crate `till-sys` was not found.\nstack backtrace:\n{frames}"
+    );
+    assert_eq!(outline(log), ["error missing-package 3"]);
+}

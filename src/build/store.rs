@@ -22,8 +22,8 @@ const LONGEST_SIDE_LOG: u64 = 64 << 20;
 /// The folder of one run.
 pub(super) struct Slot(PathBuf);
 
-/// The places for this working folder's runs. A build must not fail because the cache is read-only.
-fn shelves() -> io::Result<Vec<PathBuf>> {
+/// The place for this working folder's runs, unless the user has no cache.
+fn shelf() -> io::Result<Option<PathBuf>> {
     let here = std::env::current_dir()?;
     let mut hasher = fnv::FnvHasher::default();
     hasher.write(here.as_os_str().as_encoded_bytes());
@@ -31,7 +31,7 @@ fn shelves() -> io::Result<Vec<PathBuf>> {
     let name: String =
         name.chars().filter(|c| c.is_ascii_alphanumeric() || "-_".contains(*c)).take(24).collect();
     let shelf = format!("{name}-{:08x}", hasher.finish() as u32);
-    Ok(dirs::cache_dir().iter().map(|cache| cache.join("buildwhy").join("runs").join(&shelf)).collect())
+    Ok(dirs::cache_dir().map(|cache| cache.join("buildwhy").join("runs").join(shelf)))
 }
 
 /// Oldest first.
@@ -55,14 +55,14 @@ impl Slot {
             fs::create_dir_all(shelf)?;
             builder.prefix(prefix).rand_bytes(3).tempdir_in(shelf).map(|folder| Self(folder.keep()))
         };
-        let cached = shelves()?.iter().find_map(|shelf| make(shelf, &format!("{stamp}-")).ok());
+        let cached = shelf()?.and_then(|shelf| make(&shelf, &format!("{stamp}-")).ok());
         cached.map_or_else(|| make(&std::env::temp_dir(), &format!("buildwhy-{stamp}-")), Ok)
     }
 
     /// The newest run of this folder that has ended.
     pub(super) fn last() -> io::Result<Option<Self>> {
-        let runs = shelves()?.into_iter().flat_map(|shelf| entries(&shelf)).map(Self);
-        Ok(runs.filter(|run| run.record().is_file()).last())
+        let runs = shelf()?.into_iter().flat_map(|shelf| entries(&shelf)).map(Self);
+        Ok(runs.rev().find(|run| run.record().is_file()))
     }
 
     pub(super) fn log(&self) -> PathBuf {
@@ -154,7 +154,7 @@ pub(super) fn prune() -> io::Result<()> {
             .and_then(|folder| folder.modified())
             .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > LONGEST_KEPT))
     };
-    for shelf in shelves()? {
+    if let Some(shelf) = shelf()? {
         // A run without a record may still be going on.
         let ended = entries(&shelf).into_iter().filter(|run| run.join("run.json").exists() || is_stale(run));
         let others = entries(shelf.parent().unwrap_or(&shelf)).into_iter().filter(|other| is_stale(other));

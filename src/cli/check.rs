@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::accept::Gate;
 use super::doctor::variable;
 use super::{Common, Format, Status, complain, output};
 use crate::binary::Version;
@@ -21,6 +22,8 @@ pub(super) struct Check {
     /// Draw each file's libraries, with where and how they are found
     #[arg(long)]
     tree: bool,
+    #[command(flatten)]
+    gate: Gate,
 }
 
 /// What to judge, and in which process.
@@ -81,14 +84,16 @@ pub(super) fn conclude(
 ) -> Result<Status, String> {
     problems.iter().for_each(|problem| complain(problem));
     if problems.is_empty() || !report.findings.is_empty() || report.files.iter().flatten().next().is_some() {
-        output::write(common, text)?;
+        output::write(common, &output::render(common, report, || text.into()))?;
     }
     Ok(if problems.is_empty() { Status::of(report) } else { Status::Unable })
 }
 
 impl Check {
     pub(super) fn run(self, common: &Common) -> Result<Status, String> {
-        let (report, problems) = self.subjects.submit(common, package::check)?;
+        let accept = self.gate.open()?;
+        let (mut report, problems) = self.subjects.submit(common, package::check)?;
+        accept(&mut report)?;
         let text = match common.format {
             Format::Json => report::json(&report),
             Format::Markdown => report::markdown(&report),

@@ -72,7 +72,7 @@ pub(super) fn deliver<T>(
         Format::Markdown => markdown,
         _ => text,
     };
-    output::write(common, &render(outcome))?;
+    output::write(common, &output::render(common, report, || render(outcome)))?;
     Ok(Status::of(report))
 }
 

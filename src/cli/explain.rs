@@ -94,7 +94,7 @@ impl Explain {
                 Format::Markdown => report::markdown,
                 _ => report::text,
             };
-            output::write(common, &render(&report))?;
+            output::write(common, &output::render(common, &report, || render(&report)))?;
         }
         Ok(status.max(Status::of(&report)))
     }

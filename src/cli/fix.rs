@@ -6,7 +6,6 @@ use super::check::{Subjects, conclude};
 use super::{Common, Format, Status};
 use crate::repair::{self, Leave};
 use crate::report;
-use crate::rules::RuleSet;
 
 #[derive(Args)]
 pub(super) struct Fix {
@@ -21,7 +20,7 @@ pub(super) struct Fix {
 }
 
 impl Fix {
-    pub(super) fn run(self, common: &Common, _rules: &RuleSet) -> Result<Status, String> {
+    pub(super) fn run(self, common: &Common) -> Result<Status, String> {
         let leave = Leave { to_write: self.apply, to_break_signatures: self.break_signature };
         let outcome = self
             .subjects

@@ -1,11 +1,13 @@
 //! The command line: arguments, one file for each command, and no logic.
 
+mod accept;
 mod bisect;
 mod check;
 mod diff;
 mod doctor;
 mod explain;
 mod fix;
+mod manual;
 mod output;
 mod rules;
 mod run;
@@ -22,7 +24,6 @@ use crate::finding::Report;
 use crate::process;
 use crate::report::printable;
 use crate::rules::RuleSet;
-use crate::text::listing;
 
 /// Tells you why a native build, link or load failed, and what to do about it.
 #[derive(Parser)]
@@ -62,6 +63,12 @@ enum Command {
     Triage(triage::Triage),
     /// List, show or test the rules
     Rules(rules::Rules),
+    /// Print the completion script for a shell
+    Completions(manual::Completions),
+    /// Print the manual page, in roff
+    Man,
+    /// Print the JSON Schema of the reports
+    Schema,
 }
 
 impl Command {
@@ -70,27 +77,32 @@ impl Command {
         match self {
             Self::Rules(_) => &[Text, Json],
             Self::Triage(_) => &[Text, Json, Markdown, Html],
-            _ => &[Text, Json, Markdown],
+            Self::Completions(_) | Self::Man | Self::Schema => &[Text],
+            Self::Which(_) | Self::Diff(_) | Self::Bisect(_) => &[Text, Json, Markdown],
+            _ => &[Text, Json, Markdown, Sarif, Github],
         }
     }
 
     fn run(self, common: &Common) -> Result<Status, String> {
         if !self.formats().contains(&common.format) {
-            let formats = listing(self.formats().iter().map(Format::to_string)).unwrap_or_default();
-            return Err(format!("`{self}` has the formats {formats}"));
+            let formats: Vec<String> = self.formats().iter().map(Format::to_string).collect();
+            return Err(format!("`{self}` has no format `{}`; it has {}", common.format, formats.join(", ")));
         }
         let rules = &RuleSet::load(&common.rules).map_err(|error| error.to_string())?;
         match self {
             Self::Explain(command) => command.run(common, rules),
             Self::Run(command) => command.run(common, rules),
             Self::Check(command) => command.run(common),
-            Self::Fix(command) => command.run(common, rules),
+            Self::Fix(command) => command.run(common),
             Self::Doctor(command) => command.run(common, rules),
             Self::Which(command) => command.run(common, rules),
             Self::Diff(command) => command.run(common, rules),
             Self::Bisect(command) => command.run(common, rules),
             Self::Triage(command) => command.run(common, rules),
             Self::Rules(command) => command.run(common, rules),
+            Self::Completions(command) => command.run(common),
+            Self::Man => manual::man(common),
+            Self::Schema => manual::schema(common),
         }
     }
 }
@@ -118,6 +130,10 @@ enum Format {
     Json,
     /// A brief to hand on, with home folders and credentials masked
     Markdown,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations and a job summary, for GitHub Actions
+    Github,
     /// One self-contained page, for `triage`
     Html,
 }

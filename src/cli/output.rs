@@ -4,13 +4,41 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::Common;
+use super::{Common, Format, complain};
 use crate::file;
+use crate::finding::Report;
+use crate::report;
 
 /// The one of `inputs` that the report would replace.
 pub(super) fn overwritten<'a>(common: &Common, inputs: &'a [PathBuf]) -> Option<&'a PathBuf> {
     let target = fs::canonicalize(common.output.as_ref()?).ok()?;
     inputs.iter().find(|input| fs::canonicalize(input).is_ok_and(|input| input == target))
+}
+
+/// `report` in a format that is the same for every command, or else as `own` renders it.
+pub(super) fn render(common: &Common, report: &Report, own: impl FnOnce() -> String) -> String {
+    let checkout = || {
+        let named =
+            ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"].iter().find_map(std::env::var_os).map(PathBuf::from);
+        named.or_else(|| std::env::current_dir().ok()).unwrap_or_default().display().to_string()
+    };
+    match common.format {
+        Format::Sarif => report::sarif(report, &checkout()),
+        Format::Github => {
+            if let Some(path) =
+                std::env::var_os("GITHUB_STEP_SUMMARY").filter(|_| !report.findings.is_empty())
+            {
+                let summary = fs::File::options().create(true).append(true).open(&path);
+                if let Err(error) =
+                    summary.and_then(|mut file| writeln!(file, "{}", report::markdown(report)))
+                {
+                    complain(&format!("cannot write the job summary {}: {error}", path.display()));
+                }
+            }
+            report::github(report, &checkout())
+        }
+        _ => own(),
+    }
 }
 
 /// Fails now, not after a long build, if the report will have nowhere to go.

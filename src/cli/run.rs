@@ -4,16 +4,20 @@ use std::ffi::OsString;
 
 use clap::Args;
 
+use super::accept::Gate;
 use super::{Common, Format, Status, complain, output};
 use crate::build::{Build, Outcome};
+use crate::process;
+use crate::report;
 use crate::rules::RuleSet;
-use crate::{process, report};
 
 #[derive(Args)]
 pub(super) struct Run {
     /// Keep the build's output in the log, and print only the report
     #[arg(long, short)]
     quiet: bool,
+    #[command(flatten)]
+    gate: Gate,
     /// The build, such as `make -j4` or `pip install .`
     #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
@@ -22,6 +26,7 @@ pub(super) struct Run {
 impl Run {
     pub(super) fn run(self, common: &Common, rules: &RuleSet) -> Result<Status, String> {
         output::probe(common)?;
+        let accept = self.gate.open()?;
         let build = Build::run(&self.command, !self.quiet)?;
         build.problem.iter().for_each(|problem| complain(problem));
         if let Some(signal) = build.interruption {
@@ -29,7 +34,10 @@ impl Run {
             process::end_by(signal);
             return Ok(Status::Passed(build.status()));
         }
-        let reported = build.examine(rules).and_then(|outcome| {
+        let reported = build.examine(rules).and_then(|mut outcome| {
+            if build.status() == 0 {
+                accept(&mut outcome.report)?;
+            }
             let gap =
                 if self.quiet || !outcome.report.has_error() || common.output.is_some() { "" } else { "\n" };
             output::write_beside(
@@ -49,9 +57,9 @@ impl Run {
 }
 
 pub(super) fn render(common: &Common, outcome: &Outcome, in_full: bool) -> String {
-    match common.format {
+    output::render(common, &outcome.report, || match common.format {
         Format::Json => report::run::json(outcome),
         Format::Markdown => report::markdown(&outcome.report),
         _ => report::run::text(outcome, in_full),
-    }
+    })
 }

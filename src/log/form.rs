@@ -97,6 +97,8 @@ fn is_quotation(text: &str, previous: &str, next: &str) -> bool {
             && !previous.contains("File \"<")
             && !contains_any(text, &["Error: ", "Exception: "])
         || text.starts_with("at ") && text.ends_with(|c: char| c == ')' || c.is_ascii_digit())
+        || gutter.starts_with(": ")
+            && pattern!(r"^\d+: +(?:0x[0-9a-f]+ - )?[<\w]\S*::(?:\S| as | for )*$").is_match(text)
         || text.starts_with("from ") && text.contains(":in ")
         || starts_with_any(text, &["raise ", "#error ", "#define ", "# error ", "throw "])
 }

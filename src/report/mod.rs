@@ -5,10 +5,15 @@ pub(crate) mod bisect;
 pub(crate) mod diff;
 pub(crate) mod doctor;
 pub(crate) mod fix;
+mod github;
 mod markdown;
 mod mask;
+#[cfg(test)]
+mod reference;
 pub(crate) mod rules;
 pub(crate) mod run;
+mod sarif;
+mod source;
 mod text;
 pub(crate) mod triage;
 pub(crate) mod which;
@@ -17,7 +22,9 @@ use crate::finding::Report;
 use crate::schema;
 
 pub(crate) use binaries::binaries;
+pub(crate) use github::github;
 pub(crate) use markdown::markdown;
+pub(crate) use sarif::sarif;
 pub(crate) use text::text;
 
 pub(crate) fn json(report: &Report) -> String {

@@ -7,17 +7,17 @@ use crate::finding::Cause;
 use crate::rules::{Entry, RuleSet};
 
 #[derive(Serialize)]
-struct Row<'r> {
-    id: &'r str,
-    file: &'r str,
-    cause: Option<Cause>,
-    summary: String,
+pub(super) struct Row<'r> {
+    pub(super) id: &'r str,
+    pub(super) file: &'r str,
+    pub(super) cause: Option<Cause>,
+    pub(super) summary: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     faults: Option<&'r [String]>,
 }
 
 impl<'r> Row<'r> {
-    fn new(entry: &'r Entry, rules: &'r RuleSet) -> Self {
+    pub(super) fn new(entry: &'r Entry, rules: &'r RuleSet) -> Self {
         let line =
             std::iter::successors(Some(entry.rule()), |rule| Some(rules.get(rule.refines.first()?)?.rule()));
         let summary = line.clone().find_map(|rule| rule.summary.clone());

@@ -7,6 +7,7 @@ use crate::finding::Cause;
 pub(crate) const STATE_FORMAT: u32 = 1;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Bisection<'a> {
     pub(crate) newest_good: Option<&'a str>,
     pub(crate) boundaries: Vec<Boundary<'a>>,
@@ -18,12 +19,14 @@ pub(crate) struct Bisection<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Boundary<'a> {
     pub(crate) good: &'a str,
     pub(crate) bad: &'a str,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Trial<'a> {
     pub(crate) version: &'a str,
     pub(crate) outcome: String,

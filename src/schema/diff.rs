@@ -3,12 +3,14 @@
 use serde::Serialize;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Comparison<'a> {
     pub(crate) differences: Vec<Difference<'a>>,
     pub(crate) notes: &'a [String],
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Difference<'a> {
     pub(crate) kind: String,
     pub(crate) name: &'a str,

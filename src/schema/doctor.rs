@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Doctor<'a> {
     /// False under `--root`, where nothing is run.
     pub(crate) probed: bool,
@@ -12,6 +13,7 @@ pub(crate) struct Doctor<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Fact<'a> {
     pub(crate) topic: String,
     pub(crate) status: &'a str,

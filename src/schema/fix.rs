@@ -5,12 +5,14 @@ use serde::Serialize;
 use crate::finding::{Cause, Severity};
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Fix<'a> {
     pub(crate) plan: Vec<Repair<'a>>,
     pub(crate) remaining: Vec<Remaining<'a>>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Repair<'a> {
     pub(crate) path: &'a str,
     pub(crate) cures: &'a [String],
@@ -21,6 +23,7 @@ pub(crate) struct Repair<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Edit<'a> {
     pub(crate) kind: &'a str,
     pub(crate) summary: &'a str,
@@ -30,6 +33,7 @@ pub(crate) struct Edit<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Remaining<'a> {
     pub(crate) severity: Severity,
     pub(crate) cause: Cause,

@@ -7,6 +7,7 @@ pub(crate) mod diff;
 pub(crate) mod doctor;
 pub(crate) mod fix;
 pub(crate) mod run;
+pub(crate) mod sarif;
 pub(crate) mod triage;
 pub(crate) mod which;
 
@@ -17,6 +18,7 @@ use crate::finding::{self, Cause, Certainty, FixKind, Severity};
 pub(crate) const FORMAT: u32 = 1;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Report<'a> {
     schema: u32,
     version: &'a str,
@@ -36,6 +38,7 @@ pub(crate) struct Extended<'a, T> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Finding<'a> {
     severity: Severity,
     cause: Cause,
@@ -55,6 +58,7 @@ struct Finding<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Location<'a> {
     file: &'a str,
     line: Option<u64>,
@@ -62,11 +66,13 @@ struct Location<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Evidence<'a> {
     note: &'a str,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Fix<'a> {
     kind: FixKind,
     summary: &'a str,
@@ -74,6 +80,7 @@ struct Fix<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Log<'a> {
     file: &'a str,
     lines: u64,
@@ -83,12 +90,14 @@ struct Log<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Version<'a> {
     name: &'a str,
     value: &'a str,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct File<'a> {
     path: &'a str,
     format: Option<&'a str>,
@@ -106,6 +115,7 @@ struct File<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Library<'a> {
     name: &'a str,
     path: Option<&'a str>,

@@ -9,11 +9,13 @@ use serde::{Deserialize, Serialize};
 pub(crate) const RECORD_FORMAT: u32 = 1;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Keys<'a> {
     pub(crate) run: Run<'a>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Run<'a> {
     pub(crate) command: &'a [String],
     pub(crate) status: i32,

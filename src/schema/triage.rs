@@ -11,6 +11,7 @@ use super::{FORMAT, Finding, Location};
 use crate::finding::{self, Cause, Certainty, FixKind, Severity};
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Report<'a> {
     pub(crate) schema: u32,
     pub(crate) version: &'a str,
@@ -27,6 +28,7 @@ pub(crate) struct Report<'a> {
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Totals {
     pub(crate) logs: usize,
     pub(crate) builds: usize,
@@ -36,6 +38,7 @@ pub(crate) struct Totals {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Group<'a> {
     pub(crate) signature: &'a str,
     pub(crate) cause: Cause,
@@ -51,6 +54,7 @@ pub(crate) struct Group<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Example<'a> {
     #[serde(flatten)]
     finding: Finding<'a>,
@@ -64,6 +68,7 @@ impl<'a> From<&'a finding::Finding> for Example<'a> {
 }
 
 #[derive(Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Unreadable<'a> {
     pub(crate) file: Cow<'a, str>,
     pub(crate) reason: Cow<'a, str>,
@@ -71,6 +76,7 @@ pub(crate) struct Unreadable<'a> {
 
 /// An entry of `logs`. `explain` writes `complete` and `notes`, and `triage` the keys after them.
 #[derive(Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Log<'a> {
     pub(crate) file: Cow<'a, str>,
     #[serde(default)]
@@ -85,12 +91,15 @@ pub(crate) struct Log<'a> {
 }
 
 #[derive(Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Failure<'a> {
     #[serde(with = "StoredSeverity")]
+    #[cfg_attr(test, schemars(with = "Severity"))]
     pub(crate) severity: Severity,
     /// A later release may know more causes.
     pub(crate) cause: Cow<'a, str>,
     #[serde(with = "StoredCertainty")]
+    #[cfg_attr(test, schemars(with = "Certainty"))]
     pub(crate) certainty: Certainty,
     pub(crate) subject: Option<Cow<'a, str>>,
     pub(crate) detail: Option<Cow<'a, str>>,

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Which<'a> {
     pub(crate) name: &'a str,
     #[serde(flatten)]
@@ -12,6 +13,7 @@ pub(crate) struct Which<'a> {
 }
 
 #[derive(Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Program<'a> {
     pub(crate) chain: Vec<Step<'a>>,
     /// Null unless the chain reaches a program.
@@ -20,6 +22,7 @@ pub(crate) struct Program<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Step<'a> {
     pub(crate) path: &'a str,
     pub(crate) kind: &'a str,
@@ -28,6 +31,7 @@ pub(crate) struct Step<'a> {
 
 /// An empty chain means that the compiler does the work itself.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Driver<'a> {
     pub(crate) compiler: &'a str,
     pub(crate) same: bool,

@@ -91,10 +91,14 @@ impl Copy {
 }
 
 /// The name that was not declared.
-fn unknown_name<'a>(case: &Case<'a>) -> Option<&'a str> {
+fn unknown_name(case: &Case) -> Option<String> {
     let text = &case.finding.location.text;
-    let name = pattern!(r"(?:no member named|declaration of function|undeclared (?:identifier|function)|unknown type name|no type named|no template named) '([\w:]+)'|'([\w:]+)' (?:undeclared|was not declared|is not a member|has not been declared|does not name a type|in namespace)").extract(text)?;
-    name.rsplit("::").next().filter(|name| name.len() > 2)
+    let name = pattern!(r"(?:no member named|declaration of function|undeclared (?:identifier|function)|unknown type name|no type named|no template named) '([\w:]+)'|'([\w:]+)' (?:undeclared|was not declared|is not a member|has not been declared|does not name a type|in namespace)").extract(text);
+    // A macro that is not defined shows only as a syntax error, in a line that starts with it.
+    let quoted = case.passage(0, 1);
+    let name = name
+        .or_else(|| pattern!(r"error: expected.*\n\d+ \| *([A-Z][A-Z0-9]*_[A-Z0-9_]+) ").extract(&quoted))?;
+    name.rsplit("::").next().filter(|name| name.len() > 2).map(str::to_owned)
 }
 
 /// The headers that `source` asks for, also through the project's own.
@@ -122,11 +126,17 @@ fn asked_for(site: &Inquiry, source: &str, searched: &[String]) -> Vec<String> {
 
 pub(super) fn check(case: &Case) -> Option<Finding> {
     let site = case.site;
-    let source = site.seek(case.source()?).filter(|source| !site.is_newer_than_log(source))?;
     let command = case.invocation(false);
     let searched = header::searched(site, command.as_ref());
     let name = unknown_name(case);
+    let name = name.as_deref();
     let word = name.and_then(|name| Pattern::new(&format!(r"\b{}\b", regex::escape(name))).ok());
+    let Some(source) = site.seek(case.source()?) else {
+        return installed_copy(case, &searched, name?, &word?);
+    };
+    if site.is_newer_than_log(&source) {
+        return None;
+    }
     let has_name = |copy: &Copy| word.as_ref().is_some_and(|word| word.is_match(&copy.text));
     let passage = case.passage(12, 12);
 
@@ -175,14 +185,48 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
         only = only.or(is_dependency.then_some(used));
     }
 
-    let used = only?;
-    let seen = format!("the compile includes {}", used.title(site));
-    Some(match name {
-        Some(name) if case.finding.rule.starts_with("api-") => {
-            case.confirmed([format!("{seen}, which has no `{name}`; no other copy here has it")])
-        }
-        _ => case.open(seen),
-    })
+    let by_table =
+        name.zip(word.as_ref()).and_then(|(name, word)| installed_copy(case, &searched, name, word));
+    by_table.or_else(|| Some(case.open(format!("the compile includes {}", only?.title(site)))))
+}
+
+/// Holds what the tables say of a name to the first copy of the dependency on the include path.
+fn installed_copy(case: &Case, searched: &[String], name: &str, word: &Pattern) -> Option<Finding> {
+    let (site, dependency) = (case.site, case.subject().filter(|_| case.finding.rule.starts_with("api-"))?);
+    let is_its = |file: &String| owner_of_file(file) == Some(dependency) && site.is_file(file);
+    let headers_in = |folder: &String| {
+        let entries = site.within(folder).into_iter();
+        let below = entries.flat_map(|entry| match owner_of_file(&format!("{entry}/")) == Some(dependency) {
+            true => [site.within(&entry), vec![entry]].concat(),
+            false => vec![entry],
+        });
+        Some((folder.clone(), below.filter(is_its).collect::<Vec<_>>()))
+            .filter(|(_, files)| !files.is_empty())
+    };
+    let (folder, files) =
+        searched.iter().find_map(headers_in).filter(|(_, files)| files.len() < 10 * MOST_HEADERS)?;
+    let read = |file: &String| {
+        Some(Copy { folder: folder.clone(), file: file.clone(), text: site.machine.read_text(file)? })
+    };
+    let initials = dependency.to_lowercase().chars().take(2).collect::<String>();
+    let mut with_version: Vec<&String> = files
+        .iter()
+        .filter(|file| pattern!(r"(?i)(?:version|ver|v|patchlevel)\.h\w*$").is_match(file))
+        .collect();
+    with_version.sort_by_key(|file| (!base_name(file).starts_with(&initials), file.len()));
+    let version =
+        with_version.into_iter().find_map(|file| read(file)?.version()).map(|version| format!(" {version}"));
+    let seen = format!(
+        "the include path leads to {dependency}{} in `{}`",
+        version.unwrap_or_default(),
+        site.show(&folder)
+    );
+    if files.iter().any(|file| {
+        site.is_newer_than_log(file) || read(file).is_none_or(|header| word.is_match(&header.text))
+    }) {
+        return Some(case.open(seen));
+    }
+    Some(case.confirmed([format!("{seen}, whose headers have no `{name}`")]))
 }
 
 fn shadowed(case: &Case, name: &str, header: &str, used: &Copy, better: &Copy, is_on_path: bool) -> Finding {

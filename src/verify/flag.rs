@@ -96,11 +96,11 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
             &["plugin", "specs", "wrapper", "-B", "use-ld", "ld-path", "load", "config"],
         )
     {
-        return Some(case.open(source.note(site)));
+        return None;
     }
     let command = case.invocation(false);
     let Some(refusal) = toolbox::refusal(site, command.as_ref(), flag) else {
-        return Some(case.open(source.note(site)));
+        return super::probe::check_flags(case).or_else(|| Some(case.open(source.note(site))));
     };
     let from = source.name(site);
     let mut finding = case

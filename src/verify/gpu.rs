@@ -1,13 +1,12 @@
-//! Failures of CUDA's driver and toolkit, tested by `doctor` and against the runtime that the program loads.
+//! A failure of NVIDIA's driver, tested against the driver, the GPU and the runtime that the program loads.
 
 use super::case::Case;
 use super::load;
 use crate::binary::Version;
-use crate::finding::{Cause, Certainty, Finding, FixKind, Severity};
-use crate::text::{base_name, contains_any, contains_word};
+use crate::finding::{Cause, Finding, FixKind, Severity};
+use crate::text::contains_any;
 use crate::toolchain::cuda::{Driver, Gpus, kernel_module};
 use crate::toolchain::doctor::driver::{Demand, too_old};
-use crate::toolchain::doctor::{self, Topic};
 
 /// The CUDA runtime in the closure of the program that failed: its file and major version.
 fn runtime(case: &Case) -> Option<(String, Version)> {
@@ -67,38 +66,4 @@ pub(super) fn check_driver(case: &Case) -> Option<Finding> {
         ),
         None => None,
     }
-}
-
-/// `doctor`'s finding on the same fault, from a probe of the same tools.
-pub(super) fn check_toolchain(case: &Case) -> Option<Finding> {
-    let (site, finding) = (case.site, case.finding);
-    let is_about = |words: &[&str]| {
-        words
-            .iter()
-            .any(|word| contains_word(&finding.rule, word) || contains_word(&finding.location.text, word))
-    };
-    let topics: &[Topic] = match () {
-        () if is_about(&["cuda", "nvcc", "nvidia"]) => &[Topic::Cuda],
-        () if is_about(&["apple", "ld64", "xcrun", "xcode"]) => &[Topic::Compilers, Topic::Apple],
-        () if is_about(&["msvc", "windows"]) && cfg!(windows) => &[Topic::Windows],
-        () if finding.cause == Cause::SdkMismatch => &[Topic::Compilers, Topic::Linux],
-        () => return None,
-    };
-    // Of a missing file, the cause alone does not say that it is the same one.
-    let needs_subject = matches!(finding.cause, Cause::MissingTool | Cause::WrongPath);
-    let shares_subject = |own: &Finding| {
-        own.subject.as_deref().is_some_and(|subject| finding.location.text.contains(base_name(subject)))
-    };
-    let is_same = |own: &Finding| {
-        own.cause == finding.cause
-            && own.severity == Severity::Error
-            && own.certainty == Certainty::Verified
-            && (!needs_subject || shares_subject(own))
-    };
-    doctor::examine(site, site.rules, topics)
-        .report
-        .findings
-        .into_iter()
-        .find(is_same)
-        .map(|own| load::adopt(case, own))
 }

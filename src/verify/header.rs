@@ -61,7 +61,8 @@ pub(super) fn copies(site: &Inquiry, name: &str) -> Vec<Copy> {
     };
     copies.extend(used.into_iter().filter_map(in_prefix));
     // The system keeps some packages in folders of their own, which their `.pc` files name.
-    let of_system = pkg_config::include_folders(site).into_iter().filter(|folder| is_distinct && has(folder));
+    let of_system = site.package_includes.get_or_init(|| pkg_config::include_folders(site));
+    let of_system = of_system.iter().filter(|folder| is_distinct && has(folder)).cloned();
     copies.extend(of_system.map(|folder| Copy { folder, prefix: None, is_aloof: false }));
     copies.extend(aloof.into_iter().filter_map(in_prefix));
     copies

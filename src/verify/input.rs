@@ -11,9 +11,9 @@ use crate::machine::path;
 use crate::text::{base_name, shell_word};
 
 /// The file that the finding is about.
-fn culprit(case: &Case) -> Option<String> {
+pub(super) fn culprit(case: &Case) -> Option<String> {
     let site = case.site;
-    let in_line = pattern!(r#"([^\s'"`:(\[]+\.(?:o|a|so[.\d]*|dylib|tbd|lib|obj))\b"#)
+    let in_line = pattern!(r#"([^\s'"`:(\[]+\.(?:o|a|so[.\d]*|dylib|tbd|r?lib|obj))\b"#)
         .extract_all(&case.finding.location.text);
     let mut names = case.finding.leads.file.as_deref().into_iter().chain(case.subject());
     let is_binary = |file: &String| site.is_file(file) && !pattern!(r"\.[ch](?:c|pp|xx)?$").is_match(file);
@@ -60,7 +60,7 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
                 case,
                 &file,
                 &arch,
-                copies.iter().find(|copy| library::fits(site, &copy.file, &arch)),
+                copies.iter().find(|copy| copy.file != file && library::fits(site, &copy.file, &arch)),
             ))
         }
     }

@@ -39,6 +39,7 @@ pub(crate) struct Inquiry<'a> {
     project: OnceCell<Project>,
     prefixes: OnceCell<Vec<Prefix>>,
     python: OnceCell<Vec<String>>,
+    pub(super) package_includes: OnceCell<Vec<String>>,
     pub(super) compiler: OnceCell<Option<super::toolbox::Defaults>>,
 }
 
@@ -75,10 +76,8 @@ impl<'a> Inquiry<'a> {
 
         let mut worked_in = Vec::new();
         let seen = scene.sightings().into_iter().flat_map(|seen| seen.folders.iter().rev());
-        let words = steps.words();
-        let entered =
-            words.windows(2).filter(|pair| ["cd", "-C", "-S", "-B", "--build"].contains(&pair[0].as_str()));
-        let others = entered.map(|pair| &pair[1]).chain(trail.folders.iter().rev()).chain(seen);
+        let entered = steps.entered();
+        let others = entered.iter().chain(trail.folders.iter().rev()).chain(seen);
         let named = scene.is_here.then_some(".").into_iter().chain(others.map(String::as_str));
         for folder in named {
             if let Ok((real, Node::Folder)) = system.machine.resolve(folder)
@@ -87,7 +86,7 @@ impl<'a> Inquiry<'a> {
                 worked_in.push(real);
             }
         }
-        let (project, prefixes, python, compiler) = Default::default();
+        let (project, prefixes, python, package_includes, compiler) = Default::default();
         let typed = steps.0.iter().filter_map(|step| Invocation::among(step, None)).collect();
         let deadline = Instant::now() + SEARCH_TIME;
         Ok(Self {
@@ -104,6 +103,7 @@ impl<'a> Inquiry<'a> {
             project,
             prefixes,
             python,
+            package_includes,
             compiler,
         })
     }

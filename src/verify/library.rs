@@ -5,7 +5,7 @@ use super::inquiry::Inquiry;
 use super::invocation::Invocation;
 use super::prefixes::{self, FLAG_VARIABLES};
 use super::retry::{Flags, Retry};
-use super::{is_compiler, package, toolbox};
+use super::{flag, is_compiler, package, toolbox};
 use crate::binary::{self, Defect};
 use crate::finding::{Cause, Finding, FixKind};
 use crate::loader::slice_for;
@@ -176,7 +176,10 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
     if let Some(copy) = copies.iter().find(|copy| !copy.is_aloof && site.describe(&copy.file).is_ok()) {
         return Some(for_other_arch(case, &copy.file, &arch, None));
     }
-    if package::known(case).is_none() && (site.has_lost_sources() || !site.project().is_whole) {
+    // What the user's own variable asks for was never the project's to bring.
+    let asked_by = flag::source(site, subject).filter(|source| matches!(source, flag::Source::Variables(_)));
+    let is_known = package::known(case).is_some();
+    if !is_known && asked_by.is_none() && (site.has_lost_sources() || !site.project().is_whole) {
         return None;
     }
     let seen = format!(
@@ -191,7 +194,11 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
     finding.fixes.extend(
         fit.iter().flat_map(|copy| unsearched(case, Cause::MissingLibrary, subject, &copy.file).fixes),
     );
-    Some(finding)
+    let Some(source) = asked_by else { return Some(finding) };
+    let summary = format!("take `{subject}` out of {}, if the build does not need it", source.name(site));
+    let without = source.replaced(Retry::new(site), site, subject, "").and_then(|retry| retry.text());
+    let add = if is_known || fit.is_some() { Finding::fix } else { Finding::first_fix };
+    Some(add(finding.notes([source.note(site)]), FixKind::Flag, summary, without))
 }
 
 pub(super) fn unsearched(case: &Case, cause: Cause, subject: &str, file: &str) -> Finding {

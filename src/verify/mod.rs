@@ -15,6 +15,7 @@ mod header;
 mod input;
 mod inquiry;
 mod invocation;
+mod leftover;
 mod library;
 mod load;
 mod makefile;
@@ -24,6 +25,7 @@ mod package;
 mod pkg_config;
 mod place;
 mod prefixes;
+mod probe;
 mod products;
 mod project;
 mod python;
@@ -74,11 +76,14 @@ pub(crate) fn verify(report: &mut Report, site: &Inquiry) {
         let inner = continued.and_then(|mut continued| {
             let file = std::fs::File::open(&continued.file).ok()?;
             let trail = Trail::read(file, continued.finding.location.line.as_slice()).ok()?;
-            continued.finding = examine(&Case { site, trail: &trail, finding: &continued.finding });
+            let case = Case { site, trail: &trail, finding: &continued.finding };
+            let examined = examine(&case);
+            let by_probe = (examined.certainty != Certainty::Verified).then(|| probe::check_flags(&case));
+            continued.finding = by_probe.flatten().unwrap_or(examined);
             Some(continued)
         });
         *finding = match inner {
-            Some(inner) if is_better(&inner.finding, &outer) => {
+            Some(inner) if is_better(&inner, &outer) => {
                 report.logs.push(inner.log);
                 inner.finding
             }
@@ -91,7 +96,14 @@ pub(crate) fn verify(report: &mut Report, site: &Inquiry) {
 }
 
 /// Whether the finding in a configure step's own log should replace the one on the screen.
-fn is_better(inner: &Finding, outer: &Finding) -> bool {
+fn is_better(continued: &side_log::Continued, outer: &Finding) -> bool {
+    let inner = &continued.finding;
+    if !continued.is_tied {
+        // Whatever the last check was for, a flag that breaks every check is the cause.
+        return inner.certainty == Certainty::Verified
+            && outer.certainty != Certainty::Verified
+            && inner.subject.as_ref().is_some_and(|flag| flag.starts_with('-') && !flag.starts_with("-l"));
+    }
     let is_verified = |finding: &Finding| finding.certainty == Certainty::Verified;
     // A check that lacks a header or a library says the same as its summary, which knows the package.
     let is_repetition = matches!(inner.cause, Cause::MissingHeader | Cause::MissingLibrary)
@@ -109,22 +121,24 @@ fn examine(case: &Case) -> Finding {
         MissingHeader => &[header::check],
         MissingLibrary => &[library::check],
         MissingPackage => &[package::check],
-        MissingTool => &[tool::check, gpu::check_toolchain],
-        WrongPath => &[place::check, gpu::check_toolchain],
+        MissingTool => &[tool::check, probe::check_toolchain],
+        WrongPath => &[leftover::check_build_folder, place::check, probe::check_toolchain],
         ToolVersion => &[version::check_tool],
         DependencyVersion => &[version::check_package, api::check, link_error],
-        SourceError | LanguageStandard => &[api::check],
-        UnsupportedFlag => &[flag::check],
+        SourceError => &[api::check],
+        LanguageStandard => &[api::check, leftover::check_standard],
+        UnsupportedFlag => &[flag::check, probe::check_flags],
         WarningAsError => &[api::check, flag::check_werror],
         ArchMismatch | CorruptBinary if is_at_load => &[load::check, input::check],
-        ArchMismatch | CorruptBinary => &[input::check],
-        SdkMismatch => &[input::check, gpu::check_toolchain],
+        ArchMismatch => &[leftover::check_cross_compiler, input::check],
+        CorruptBinary => &[input::check],
+        SdkMismatch => &[input::check, probe::check_toolchain],
         AbiMismatch if is_at_load => &[load::check],
         UndefinedSymbol | AbiMismatch => &[link_error],
         DuplicateSymbol => &[duplicate::check],
         LibraryNotLoaded | SymbolNotFound | RuntimeTooOld | LoadRefused => &[load::check],
-        GpuDriver => &[gpu::check_driver, gpu::check_toolchain],
-        GpuArch | CudaHostCompiler | CudaVersion => &[gpu::check_toolchain],
+        GpuDriver => &[gpu::check_driver, probe::check_toolchain],
+        GpuArch | CudaHostCompiler | CudaVersion => &[probe::check_toolchain],
         OutOfMemory => &[exhaustion::check_memory],
         DiskFull => &[exhaustion::check_disk],
         Permission => &[exhaustion::check_permission],

@@ -89,6 +89,11 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
         .mention(site, |line| line.contains(&missing))
         .or_else(|| site.project().mention(site, |line| line.contains(&format!("/{}", parts[sound]))));
     let is_chosen = variable.is_some() || mention.is_some() || site.steps.mentions(&missing);
+    if let Some(finding) =
+        home_off_by_a_level(case, &parts, sound).filter(|_| written.starts_with('/') && variable.is_none())
+    {
+        return Some(finding);
+    }
     let may_have_vanished =
         if written.starts_with('/') { site.is_temporary(&missing) } else { site.has_lost_sources() };
     if may_have_vanished && !is_chosen {
@@ -165,6 +170,34 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
                 retry.and_then(|retry| retry.text()),
             ),
     )
+}
+
+/// A variable names the last folder that exists, and the rest of the path lies just above or below it.
+fn home_off_by_a_level(case: &Case, parts: &[&str], sound: usize) -> Option<Finding> {
+    let site = case.site;
+    let is_home = |name: &str| {
+        pattern!(r"(?i)(?:HOME|ROOT|DIR|PREFIX|PATH)$").is_match(name) && !["HOME", "TMPDIR"].contains(&name)
+    };
+    let (name, home, rest) = (1..=sound).rev().find_map(|count| {
+        let home = format!("/{}", parts[..count].join("/"));
+        let (name, _) =
+            site.env.iter().find(|(name, value)| is_home(name) && value.trim_end_matches('/') == home)?;
+        Some((name, home, &parts[count..]))
+    })?;
+    let mut others = [path::parent(&home).to_owned()].into_iter().chain(site.within(&home));
+    let (right, found) = others.find_map(|folder| {
+        Some((follow(site, &folder, rest, 0)?, folder)).map(|(found, folder)| (folder, found))
+    })?;
+    let retry = Retry::new(site).set(name, &right).afresh();
+    let finding = case.proved(
+        case.finding.cause,
+        format!("`{name}` is `{home}`, and `{}` lies below `{right}`", rest.join("/")),
+    );
+    Some(finding.notes([format!("`{}` exists", site.show(&found.path))]).fix(
+        FixKind::Environment,
+        format!("set `{name}` to `{right}`"),
+        retry.text(),
+    ))
 }
 
 /// The two paths without as much of their shared end as it takes for `is_written` to hold.

@@ -21,7 +21,10 @@ pub(super) fn folders(site: &Inquiry) -> Vec<String> {
         if ["bin", "Scripts"].contains(&base_name(folder)) { path::parent(folder) } else { folder }.to_owned()
     };
 
-    let typed = words.iter().filter(|word| is_python(word)).filter_map(|program| site.find(program));
+    // In `uv pip`, `pip` is no program.
+    let is_uv = words.iter().any(|word| base_name(word) == "uv");
+    let typed =
+        words.iter().filter(|word| is_python(word) && !is_uv).filter_map(|program| site.find(program));
     // A shim leads nowhere, but the process that it starts has the real program's name.
     let seen = site.scene.sightings().into_iter().flat_map(|seen| &seen.programs);
     let seen = seen.filter(|program| {
@@ -35,7 +38,7 @@ pub(super) fn folders(site: &Inquiry) -> Vec<String> {
     .concat();
     homes.extend(typed.map(|program| above_bin(&program)));
     homes.extend(["UV_PROJECT_ENVIRONMENT", "VIRTUAL_ENV"].iter().flat_map(|name| site.folders(name)));
-    homes.extend(site.steps.mentions("uv").then(|| site.locate(".venv")));
+    homes.extend(is_uv.then(|| site.locate(".venv")));
     homes.extend(seen.map(|program| above_bin(&site.locate(program))));
     homes.extend(site.folders("CONDA_PREFIX"));
     homes

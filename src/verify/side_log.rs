@@ -1,7 +1,6 @@
 //! Finds the log in which a configure step keeps the real error, and the check that failed in it.
 //!
-//! Such a log is full of checks that were meant to fail. Only the last one is explained, and only
-//! if the failure can be tied to it.
+//! Such a log is full of checks that were meant to fail. Only the last one is explained.
 
 use std::io::Read;
 use std::path::PathBuf;
@@ -30,6 +29,8 @@ pub(super) struct Continued {
     pub(super) finding: Finding,
     pub(super) log: LogSummary,
     pub(super) file: PathBuf,
+    /// The check is the one that the failure on the screen is about.
+    pub(super) is_tied: bool,
 }
 
 fn candidates(site: &Inquiry) -> Vec<PathBuf> {
@@ -117,10 +118,10 @@ pub(super) fn continued(site: &Inquiry, finding: &Finding, passage: &str) -> Opt
             .subject
             .as_deref()
             .map(|subject| super::library::short_name(subject.split('.').next().unwrap_or(subject)));
-        let is_related = name == "config.log" && passage.contains("... no\nconfigure: error")
+        let is_tied = name == "config.log" && passage.contains("... no\nconfigure: error")
             || is_vague(finding)
             || stem.is_some_and(|stem| stem.len() > 2 && contains_word(&told, stem));
-        if !is_same_run || !is_related {
+        if !is_same_run {
             return None;
         }
 
@@ -138,7 +139,7 @@ pub(super) fn continued(site: &Inquiry, finding: &Finding, passage: &str) -> Opt
         let mut inner = report.findings.into_iter().find(is_telling)?;
         inner.knock_on = [finding.location.clone()].into_iter().chain(finding.knock_on.clone()).collect();
         let log = LogSummary { lines: lines.len() as u64, ..report.logs.pop()? };
-        Some(Continued { finding: inner, log, file })
+        Some(Continued { finding: inner, log, file, is_tied })
     })
 }
 

@@ -55,6 +55,14 @@ impl Steps {
         self.0.iter().flatten().flat_map(within).collect()
     }
 
+    /// The folders that the command names for the build to work in.
+    pub(super) fn entered(&self) -> Vec<String> {
+        let words = self.words();
+        let pairs =
+            words.windows(2).filter(|pair| ["cd", "-C", "-S", "-B", "--build"].contains(&pair[0].as_str()));
+        pairs.map(|pair| pair[1].clone()).collect()
+    }
+
     /// Each step's program, as it was written.
     pub(super) fn programs(&self) -> impl Iterator<Item = &str> {
         self.0.iter().filter_map(|step| step.get(start(step))).map(String::as_str)

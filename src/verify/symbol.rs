@@ -195,7 +195,10 @@ fn outside_libraries(
     let is_small = |file: &str| site.metadata(file).is_some_and(|file| file.len() < 32 << 20);
     let (shared, archives): (Vec<_>, Vec<_>) = all
         .filter(|file| {
-            base_name(file).starts_with("lib") && is_linkable(file) && !is_stand_in(file) && is_small(file)
+            base_name(file).starts_with("lib")
+                && is_linkable(file)
+                && (wanted.symbol.contains("san_") || !is_stand_in(file))
+                && is_small(file)
         })
         .partition(|file| !file.ends_with(".a"));
     named
@@ -247,11 +250,25 @@ fn out_of_order(case: &Case, command: &Invocation, at: usize, file: &str, wanted
         .ok()
         .and_then(|images| namesake(&images[0], wanted))
         .map_or(wanted.symbol.clone(), |name| name.symbol);
-    let (last, anywhere) = flags_for(site, Some(command), file, &symbol);
+    // Every library before the last user has the same fault.
+    let early = inputs(site, command)
+        .into_iter()
+        .filter(|(place, own)| *place < user && !own.ends_with(".o") && is_linkable(own));
+    let early: Vec<(usize, String)> = early
+        .filter(|(place, _)| {
+            *place == at
+                || command.inputs().any(|(later, input)| later > *place && matches!(input, Input::File(_)))
+        })
+        .collect();
+    let flags = early.iter().map(|(_, own)| flags_for(site, Some(command), own, &symbol));
+    let (last, anywhere): (Vec<_>, Vec<_>) = flags.unzip();
+    let (last, anywhere) = (last.concat(), anywhere.concat());
+    let words: Vec<String> = early.iter().map(|(place, _)| command.words[*place].clone()).collect();
     let retry = Retry::new(site);
-    let moved = site.steps.position(super::is_compiler).and_then(|_| {
-        retry.clone().replace(word, "")?.arguments(super::is_compiler, std::slice::from_ref(word))
-    });
+    let without = words.iter().try_fold(retry.clone(), |retry, word| retry.replace(word, ""));
+    let moved = without
+        .filter(|_| !site.typed.is_empty())
+        .and_then(|retry| retry.arguments(super::is_compiler, &words));
     let mention = site.project().mention(site, |line| line.contains(word.as_str()));
     case.proved(
         Cause::UndefinedSymbol,
@@ -263,7 +280,8 @@ fn out_of_order(case: &Case, command: &Invocation, at: usize, file: &str, wanted
     .fix(
         FixKind::Flag,
         format!(
-            "put `{word}` after `{}`; in a makefile, libraries belong in `LDLIBS`, not `LDFLAGS`",
+            "put `{}` after `{}`; in a makefile, libraries belong in `LDLIBS`, not `LDFLAGS`",
+            words.join(" "),
             command.words[user]
         ),
         moved.unwrap_or_else(|| retry.flags(Flags::Libraries { last: &last, anywhere: &anywhere })).text(),
@@ -310,7 +328,20 @@ fn not_linked(
                     .text(),
             );
     }
-    let (last, anywhere) = flags_for(site, command, file, &name.symbol);
+    let (mut last, mut anywhere) = flags_for(site, command, file, &name.symbol);
+    // The same link may lack other well-known libraries too.
+    let passage = case.passage(0, 40);
+    let origins = pattern!(r"reference to [`'](\w+)'").extract_all(&passage).filter_map(symbols::origin);
+    let searched = library::searched(site, command);
+    for other in origins.map(|origin| origin.library).filter(|other| *other != "c") {
+        let flag = format!("-l{other}");
+        if !last.contains(&flag)
+            && searched.iter().any(|folder| site.is_file(&path::join(folder, &format!("lib{other}.so"))))
+        {
+            anywhere.push(flag.clone());
+            last.push(flag);
+        }
+    }
     let flags = last.iter().map(|flag| shell_word(flag)).collect::<Vec<_>>().join(" ");
     let state = if command.is_some() {
         "which is not on the link line"

@@ -105,6 +105,10 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
             file,
         ));
     }
+    // Another release of Automake cannot stand in by itself, and the rule knows what does.
+    if case.finding.rule == "automake-rerun" {
+        return Some(case.confirmed([format!("`{name}` is in no folder on `PATH`")]));
+    }
     if let Some(finding) = under_other_name(case, &name) {
         return Some(finding);
     }

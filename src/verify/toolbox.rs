@@ -53,7 +53,12 @@ pub(super) fn target_arch(site: &Inquiry, command: Option<&Invocation>) -> Strin
             .any(|name| site.var(name).is_some_and(|flags| flags.contains("-m32")))
             .then_some("i386")
     };
-    let of_compiler = || defaults(site)?.compiler.target.as_deref()?.split('-').next();
+    // Cargo links with `cc` whatever `CC` says.
+    let is_used = |own: &&Defaults| {
+        let is_cargos = site.steps.position(|program| program == "cargo").is_some();
+        command.map_or(!is_cargos, |command| base_name(&command.words[0]) == base_name(&own.compiler.name))
+    };
+    let of_compiler = || defaults(site).filter(is_used)?.compiler.target.as_deref()?.split('-').next();
     command
         .and_then(Invocation::arch)
         .or_else(narrowed)

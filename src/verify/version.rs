@@ -61,9 +61,10 @@ fn judge(case: &Case, copies: &[(String, Version)], variable: &str) -> Option<Fi
 }
 
 pub(super) fn check_tool(case: &Case) -> Option<Finding> {
-    let (site, name) = (case.site, case.subject()?.to_lowercase());
+    let site = case.site;
+    let names = case.subject().into_iter().chain(case.finding.rule.split('-').next()).map(str::to_lowercase);
     // The name comes from a log, so only a tool that our tables know is asked for its version.
-    packages::common(&format!("tool:{name}"))?;
+    let name = names.into_iter().find(|name| packages::common(&format!("tool:{name}")).is_some())?;
     let on_path = site.copies(&name, &site.folders("PATH"));
     let asked = on_path.iter().filter_map(|file| Some((file.clone(), toolbox::version(site, file)?)));
     // What `PATH` does not lead to is not run, and its version is known only if its package says.

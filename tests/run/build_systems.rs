@@ -111,6 +111,19 @@ fn the_real_error_is_read_from_each_configure_steps_own_log() {
 }
 
 #[test]
+#[ignore = "needs CMake"]
+fn a_flag_that_fails_every_check_is_found_behind_the_projects_own_complaint() {
+    let script = "cmake_minimum_required(VERSION 3.10)\nproject(a C)\ninclude(CheckTypeSize)\ncheck_type_size(int INT)\n\
+        if(NOT INT)\nmessage(FATAL_ERROR \"Could not detect a valid integer type\")\nendif()";
+    let lab = project(&[("CMakeLists.txt", script)]);
+    let ran =
+        lab.run_after("export LDFLAGS=--specs=absent.specs", "cmake -B build -DCMAKE_C_COMPILER_WORKS=1");
+    assert_eq!(ran.report["findings"][0]["certainty"], "verified", "{:#}", ran.report);
+    ran.assert_says("LDFLAGS");
+    lab.follow(&ran);
+}
+
+#[test]
 #[ignore = "needs Autoconf and Python's venv"]
 fn a_log_that_pip_deletes_is_still_read_and_nothing_of_pips_is_left() {
     let lab = python_package("", "./configure");
@@ -149,4 +162,41 @@ fn a_module_that_pip_installs_and_that_cannot_load() {
     assert_verified(&ran, "library-not-loaded", &["site-packages/shop.so", "--force-reinstall"]);
     lab.follow(&ran);
     lab.sh("env/bin/python -c 'import ctypes, glob; ctypes.CDLL(glob.glob(\"env/lib/*/*/shop.so\")[0])'");
+}
+
+#[test]
+#[ignore = "needs Autoconf, make and an AArch64 compiler"]
+fn a_cross_compiler_that_is_left_in_cc() {
+    let setup = "export CC=aarch64-linux-gnu-gcc";
+    for (file, content, command) in [
+        ("configure.ac", "AC_INIT([a], [1])\nAC_PROG_CC\n", "sh -c 'autoconf && ./configure'"),
+        ("Makefile", "app: a.o\n\tgcc a.o -lm -o app\n", "make"),
+    ] {
+        let lab = project(&[MATHS, (file, content)]);
+        let ran = lab.run_after(setup, command);
+        assert_verified(&ran, "arch-mismatch", &["`CC` is a cross compiler"]);
+        lab.follow_after(setup, &ran);
+    }
+}
+
+#[test]
+#[ignore = "needs CMake"]
+fn a_build_folder_that_was_moved() {
+    let lab = project(&[("CMakeLists.txt", "cmake_minimum_required(VERSION 3.10)\nproject(a NONE)")]);
+    lab.sh("cd project; cmake -B old; mv old build");
+    let ran = lab.run("cmake -B build");
+    assert_verified(&ran, "wrong-path", &["project/old"]);
+    lab.follow(&ran);
+}
+
+#[test]
+#[ignore = "needs a C++ compiler"]
+fn a_standard_that_the_user_forces_is_offered_and_not_verified() {
+    let lab = project(&[
+        ("a.cc", "#include <optional>\nstd::optional<int> a;"),
+        ("build.sh", "c++ -std=c++17 $CXXFLAGS -c a.cc"),
+    ]);
+    let ran = lab.run_after("export CXXFLAGS=-std=c++11", "sh build.sh");
+    assert_eq!(ran.report["findings"][0]["certainty"], "likely");
+    lab.follow(&ran);
 }

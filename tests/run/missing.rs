@@ -165,3 +165,30 @@ fn a_memory_limit() {
     let ran = lab.run("sh -c 'ulimit -v 90000; cc -c a.c'");
     assert_verified(&ran, "out-of-memory", &["87 MB"]);
 }
+
+#[test]
+fn a_home_variable_that_is_one_level_off() {
+    let lab = project(&[("kit/include/till.h", ""), ("build.sh", "cp \"$SHOP_HOME/include/till.h\" .")]);
+    lab.write("project/kit/bin/shopgen", "");
+    let ran = lab.run_after("export SHOP_HOME=$PWD/kit/bin", "sh build.sh");
+    assert_verified(&ran, "wrong-path", &["SHOP_HOME"]);
+    lab.follow(&ran);
+}
+
+#[test]
+fn a_library_that_only_a_stale_variable_asks_for() {
+    let lab = project(&[("a.c", "int main(void) {}"), ("build.sh", "cc a.c $LDFLAGS")]);
+    let ran = lab.run_after("export LDFLAGS='-lm -lgone-zq'", "sh build.sh");
+    assert_verified(&ran, "missing-library", &["export LDFLAGS=-lm &&"]);
+    lab.follow(&ran);
+}
+
+#[test]
+fn a_name_that_a_release_removed_is_looked_for_in_the_installed_headers() {
+    let lab = project(&[
+        ("a.c", "#include <openssl/ssl.h>\nvoid *method = SSLv2_method;\n"),
+        ("kit/openssl/ssl.h", ""),
+        ("kit/openssl/opensslv.h", "# define OPENSSL_VERSION_STR \"3.0.2\"\n"),
+    ]);
+    assert_verified(&lab.run("cc -Ikit -c a.c"), "dependency-version", &["OpenSSL 3.0.2 in `kit`"]);
+}

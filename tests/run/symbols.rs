@@ -13,6 +13,14 @@ fn a_library_before_its_user() {
 }
 
 #[test]
+fn every_library_before_its_user_is_moved() {
+    let lab = project(&[("a.c", "int leaf(void), twig(void); int main(void) { return leaf() + twig(); }")]);
+    lab.library("project/libleaf.so", LEAF, "");
+    lab.library("project/libtwig.so", &LEAF.replace("leaf", "twig"), "");
+    lab.follow(&lab.run("cc -Wl,--as-needed -L. -lleaf -ltwig a.c"));
+}
+
+#[test]
 fn a_library_that_is_left_out() {
     let lab = project(&[
         ("a.c", CALLS_LEAF),

@@ -56,12 +56,9 @@ pub(super) fn survey(site: &Inquiry, sources: impl Iterator<Item = String>) -> T
     // Below these lies everyone's work, not the build's.
     let is_shared =
         |folder: &String| ["/", "/tmp"].contains(&folder.as_str()) || site.var("HOME") == Some(folder);
-    let entered = site
-        .worked_in
-        .iter()
-        .filter(|folder| site.steps.mentions(base_name(folder)) && path::within(folder, &here).is_none());
-    let mut pending: VecDeque<String> =
-        [here.clone()].into_iter().chain(entered.cloned()).chain(sources).collect();
+    let entered = site.steps.entered().into_iter().filter_map(|folder| site.real(&folder));
+    let entered = entered.filter(|folder| path::within(folder, &here).is_none());
+    let mut pending: VecDeque<String> = [here.clone()].into_iter().chain(entered).chain(sources).collect();
     for _ in (0..MOST_FOLDERS).take_while(|_| site.has_time()) {
         let Some(folder) = pending.pop_front() else { break };
         let listing = site.machine.list(&folder);
