@@ -88,11 +88,13 @@ fn shows(image: &Image, edit: &Edit) -> bool {
 
 #[test]
 fn a_string_table_that_understates_its_size_is_refused() {
-    let library = super::samples::Library { needs: vec!["liba.so".into()], exports: vec!["_f".into()] };
-    let mut file = library.elf();
-    // `DT_STRSZ` is the last entry but one. The loader never reads it.
-    let size = file.len() - 24;
-    file[size] -= 3;
-    assert!(binary::describe(&file).is_ok());
-    assert!(edit::apply(&file, &[Edit::AddNeeded(ADDED.into())], true).is_err());
+    // It ends within the name of a symbol or, without one, of a library.
+    for exports in [vec!["_f".into()], Vec::new()] {
+        let mut file = super::samples::Library { needs: vec!["liba.so".into()], exports }.elf();
+        // `DT_STRSZ` is the last entry but one. The loader never reads it.
+        let size = file.len() - 24;
+        file[size] -= 3;
+        assert!(binary::describe(&file).is_ok());
+        assert!(edit::apply(&file, &[Edit::AddNeeded(ADDED.into())], true).is_err());
+    }
 }

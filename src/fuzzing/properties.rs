@@ -278,3 +278,13 @@ proptest! {
         targets::named("package")(&file);
     }
 }
+
+#[test]
+fn what_once_failed_a_fuzz_target_passes_it() {
+    let crashes = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/crashes");
+    for entry in walkdir::WalkDir::new(crashes).min_depth(2) {
+        let path = entry.unwrap().into_path();
+        let target = path.parent().and_then(Path::file_name).unwrap().to_string_lossy();
+        targets::named(&target)(&std::fs::read(&path).unwrap());
+    }
+}

@@ -61,7 +61,7 @@ pub(crate) fn apply(bytes: &[u8], edits: &[Edit], may_break_signature: bool) -> 
         .map_err(|defect| refuse(format!("would be left as a file that {}", defect.text())))?;
     // Where tables overlap or misstate their sizes, an edit to one can change another, or be lost.
     let is_faithful = |new: &Arc<Image>| {
-        before.iter().any(|old| keeps_symbols(old, new))
+        before.iter().any(|old| keeps_symbols(old, new) && keeps_needs(old, new, edits))
             && (new.format != Format::Elf || edits.iter().all(|edit| elf::shows(new, edit)))
     };
     if after.iter().all(is_faithful) { Ok(Edited { bytes, description: Ok(after) }) } else { Err(damaged()) }
@@ -75,6 +75,18 @@ fn keeps_symbols(old: &Image, new: &Image) -> bool {
     (&old.arch, &old.name) == (&new.arch, &new.name)
         && imports(old).eq(imports(new))
         && (was_damaged || old.exported_names().eq(new.exported_names()))
+}
+
+/// Each library keeps its place, and its name unless an edit gives it another.
+fn keeps_needs(old: &Image, new: &Image, edits: &[Edit]) -> bool {
+    let edited = |name| {
+        edits.iter().fold(name, |name, edit| match edit {
+            Edit::Rename { old, new } if old == name => new,
+            _ => name,
+        })
+    };
+    old.needs.len() <= new.needs.len()
+        && old.needs.iter().zip(&new.needs).all(|(was, is)| *edited(&was.name) == is.name)
 }
 
 fn refuse(text: impl Into<String>) -> Refusal {
