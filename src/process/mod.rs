@@ -13,6 +13,7 @@ pub(crate) use watched::Watched;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ending {
     Exited(i32),
+    #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix has signals"))]
     Signalled(i32),
     /// We ended it, at its limit.
     TimedOut,
