@@ -180,7 +180,7 @@ fn every_commands_report_is_valid_against_its_schema() {
     let (validator, sarif) =
         (installed("python").join("bin/check-jsonschema"), installed("sarif").join("sarif-2.1.0-rtm.5.json"));
     lab.sh(&format!(
-        "\"$BUILDWHY\" schema > ours; {0} --schemafile ours *.json >&2; {0} --schemafile {1} *.sarif >&2",
+        "\"$BUILDWHY\" schema > ours; {0} --schemafile ours *.json >&2; {0} --regex-variant python --schemafile {1} *.sarif >&2",
         validator.display(),
         sarif.display()
     ));

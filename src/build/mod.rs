@@ -81,7 +81,9 @@ impl Build {
             held.filter_map(|((path, file), number)| slot.keep(number, path, file).ok()).collect();
         let command = words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
         let run = Run { command, status, started, sightings, libraries: libraries.unwrap_or_default() };
-        problem = problem.or(slot.save(&run).and_then(|()| store::prune()).err().map(cannot_keep));
+        problem = problem.or(slot.save(&run).err().map(cannot_keep));
+        // Another run may be removing the same folders.
+        let _ = store::prune();
         Ok(Self { slot, scene: Scene { root: None, is_here: true, run: Some(run) }, interruption, problem })
     }
 

@@ -3,9 +3,9 @@
 use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
 
 use super::case::Case;
+use super::definitions;
 use super::inquiry::Inquiry;
 use super::retry::{Flags, Retry};
-use super::symbol;
 use crate::finding::{Cause, Finding, FixKind};
 use crate::loader::advice::Name;
 use crate::text::{base_name, listing};
@@ -32,7 +32,7 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
     let wanted =
         Name::from_message(said.strip_prefix('_').filter(|_| passage.contains("' in:")).unwrap_or(said));
     let named = pattern!(r"([^\s:;(']+\.[oa])\b").extract_all(&passage).filter_map(|file| site.seek(file));
-    let linked = case.invocation(true).map(|command| symbol::inputs(site, &command)).unwrap_or_default();
+    let linked = case.invocation(true).map(|command| definitions::inputs(site, &command)).unwrap_or_default();
     let linked: Vec<String> = linked.into_iter().map(|(_, file)| file).collect();
     let mut files: Vec<(String, String)> = Vec::new();
     for file in named.chain(linked.iter().cloned()).take_while(|_| site.has_time()) {

@@ -7,6 +7,7 @@
 
 mod api;
 mod case;
+mod definitions;
 mod duplicate;
 mod exhaustion;
 mod flag;
@@ -69,8 +70,13 @@ pub(crate) fn verify(report: &mut Report, site: &Inquiry) {
             .for_each(|finding| finding.evidence.push(format!("not tested here: {reason}")));
         return;
     }
+    let platform = origin::other_platform(site, log).map(str::to_owned);
     for (index, finding) in report.findings.iter_mut().take(MOST_VERIFIED).enumerate() {
         let case = Case { site, trail: &site.trail, finding };
+        if let Some(platform) = platform.as_ref().filter(|_| !origin::names_a_file_here(&case)) {
+            *finding = case.open(format!("not tested here: the log seems to come from {platform}"));
+            continue;
+        }
         let outer = examine(&case);
         let continued = side_log::continued(site, finding, &case.passage(30, 30)).filter(|_| index == 0);
         let inner = continued.and_then(|mut continued| {

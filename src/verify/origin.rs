@@ -131,6 +131,20 @@ fn is_from_another_machine(site: &Inquiry, place: &str) -> bool {
     })
 }
 
+/// The log's platform, if it is not the examined system's.
+pub(super) fn other_platform<'l>(site: &Inquiry, log: &'l LogSummary) -> Option<&'l str> {
+    let (_, platform) = log.versions.iter().find(|(name, _)| name == "platform")?;
+    (*platform != site.platform.to_string() && !is_seen_building(site)).then_some(platform)
+}
+
+/// Whether the finding's line names a file that is here, as that of a cross build would.
+pub(super) fn names_a_file_here(case: &Case) -> bool {
+    let mut named = pattern!(r"(?:@rpath/)?([\w./+-]+\.\w[\w/]*)").extract_all(&case.finding.location.text);
+    named.any(|file| {
+        case.site.seek(file).is_some_and(|file| case.site.is_file(&file) && !file.starts_with("/usr/bin/"))
+    })
+}
+
 /// Why this finding cannot be tied to this folder: the source that it names is not here.
 pub(super) fn unanchored(case: &Case) -> Option<String> {
     let site = case.site;

@@ -33,6 +33,7 @@ fn a_log_from_elsewhere_keeps_its_certainty() {
         &explain(&lab, &format!("cc -I/Users/ana/include -c a.c\n{ERROR}"), "--here build.log"),
         "another machine",
     );
+    assert_untested(&explain(&lab, "ld: library not found for -lshop\n", "--here build.log"), "macOS");
     assert_untested(
         &explain(&lab, &ERROR.replace("a.c", "other.c"), "--here build.log"),
         "`other.c` is not here",

@@ -9,7 +9,7 @@ mod made;
 
 use super::inquiry::Inquiry;
 use super::retry::{Flags, Retry};
-use super::{load, origin, symbol};
+use super::{definitions, load, origin};
 use crate::binary::{Format, Image, Kind, same_arch};
 use crate::finding::{Cause, Certainty, Finding, FixKind, Location, Report, Severity};
 use crate::machine::path;
@@ -161,11 +161,12 @@ fn unfound(site: &Inquiry, mut finding: Finding, file: &str, name: &str, relink:
 
 /// Adds the library that defines a symbol which the link left open, if one is at hand.
 fn unlinked(site: &Inquiry, finding: Finding, symbol: &str, relink: Retry) -> Finding {
-    let Some(library) = symbol::library_with(site, symbol).filter(|_| finding.severity == Severity::Error)
+    let Some(library) =
+        definitions::library_with(site, symbol).filter(|_| finding.severity == Severity::Error)
     else {
         return finding;
     };
-    let (last, anywhere) = symbol::flags_for(site, None, &library, symbol);
+    let (last, anywhere) = definitions::flags_for(site, None, &library, symbol);
     finding.notes([format!("`{}` defines it", site.show(&library))]).first_fix(
         FixKind::Flag,
         format!("link it again with `{}`", last.join(" ")),
