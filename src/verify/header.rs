@@ -224,8 +224,7 @@ fn absent(case: &Case, name: &str, searched: &[String], aloof: Option<&Copy>) ->
             ),
         );
     }
-    let seen =
-        format!("it is in none of the {} folders on the include path, nor in the project", searched.len());
+    let seen = format!("it is in none of the {} folders on the include path", searched.len());
     let mut finding = super::package::absent(case, seen, aloof.is_none());
     if case.finding.rule == "missing-header" {
         finding.summary = format!("the header `{name}` is not installed");

@@ -182,11 +182,7 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
     if !is_known && asked_by.is_none() && (site.has_lost_sources() || !site.project().is_whole) {
         return None;
     }
-    let seen = format!(
-        "`{}` is in none of the {} folders on the link path, nor in the project",
-        names[0],
-        searched.len()
-    );
+    let seen = format!("`{}` is in none of the {} folders on the link path", names[0], searched.len());
     let mut finding = package::absent(case, seen, fit.is_none());
     if case.finding.rule == "missing-library" {
         finding.summary = format!("the library for `{subject}` is not installed");

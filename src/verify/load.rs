@@ -162,13 +162,8 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
                     .notes([format!("`{}` exists", site.show(&file))]),
             ))
         }
-        None => package::known(case).map(|_| {
-            package::absent(
-                case,
-                format!("there is no `{name}` in the system's folders or the project"),
-                true,
-            )
-        }),
+        None => package::known(case)
+            .map(|_| package::absent(case, format!("there is no `{name}` in the system's folders"), true)),
     }
 }
 

@@ -21,8 +21,10 @@ pub(super) fn known(case: &Case) -> Option<Package> {
 /// Confirms that something is not installed, and installs it with this machine's package manager.
 pub(super) fn absent(case: &Case, seen: String, is_nowhere: bool) -> Finding {
     let site = case.site;
-    let prefixes = is_nowhere
-        .then(|| format!("{} other prefixes and environments were searched too", site.prefixes().len()));
+    let project = if site.has_lost_sources() { "" } else { "the project or in " };
+    let prefixes = is_nowhere.then(|| {
+        format!("nor is it in {project}any of {} other prefixes and environments", site.prefixes().len())
+    });
     let mut finding = case.confirmed([seen].into_iter().chain(prefixes));
     // "If it is installed" is settled now.
     finding.fixes.retain(|fix| !fix.summary.contains("if it is installed"));
@@ -199,14 +201,12 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
     }
     let seen = match direct[0].split_once(':')? {
         ("pc", own) if needs_description => {
-            format!("there is no `{own}.pc` where pkg-config looks, nor in the project")
+            format!("there is no `{own}.pc` where pkg-config looks")
         }
         ("cmake", own) if needs_description => {
-            format!("there is no `{own}Config.cmake` where CMake looks, nor in the project")
+            format!("there is no `{own}Config.cmake` where CMake looks")
         }
-        _ => format!(
-            "no header, library or package description of `{name}` is where the build looks, nor in the project"
-        ),
+        _ => format!("no header, library or package description of `{name}` is where the build looks"),
     };
     let mut finding = absent(case, seen, aloof.is_none());
     finding.fixes.extend(aloof.iter().flat_map(|trace| unsearched(case, name, &trace.file).fixes));

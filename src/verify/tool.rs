@@ -115,11 +115,7 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
     if !is_known && (site.has_lost_sources() || wanted.is_none()) {
         return None;
     }
-    let finding = package::absent(
-        case,
-        format!("`{name}` is in no folder on `PATH`, nor in the project"),
-        copies.is_empty(),
-    );
+    let finding = package::absent(case, format!("`{name}` is in no folder on `PATH`"), copies.is_empty());
     Some(copies.iter().take(1).fold(finding, |finding, (file, _)| reach(finding, file)))
 }
 
