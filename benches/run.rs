@@ -1,7 +1,7 @@
 //! What `buildwhy run` costs: its own CPU time as a share of the build's, in the same run.
 //!
 //! ```sh
-//! cargo bench --bench run                      # cargo builds the regex crate afresh
+//! cargo bench --bench run                      # cargo builds four of our dependencies afresh
 //! cargo bench --bench run -- FOLDER COMMAND…   # any other build
 //! ```
 
@@ -20,8 +20,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 "cargo",
                 "build",
                 "--release",
-                "--package",
-                "regex",
+                "--package=regex",
+                "--package=object",
+                "--package=zip",
+                "--package=toml",
                 "--target-dir",
                 "target",
                 "--manifest-path",
