@@ -128,7 +128,9 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
     let site = case.site;
     let command = case.invocation(false);
     let searched = header::searched(site, command.as_ref());
-    let name = unknown_name(case);
+    let by_table = case.finding.detail.as_ref().filter(|_| case.finding.rule.starts_with("api-"));
+    let name =
+        unknown_name(case).or_else(|| by_table.filter(|name| pattern!(r"^\w+$").is_match(name)).cloned());
     let name = name.as_deref();
     let word = name.and_then(|name| Pattern::new(&format!(r"\b{}\b", regex::escape(name))).ok());
     let Some(source) = site.seek(case.source()?) else {

@@ -61,7 +61,7 @@ impl<'a> Inquiry<'a> {
     ) -> std::io::Result<Self> {
         let file = std::fs::File::open(log)?;
         let ended = file.metadata()?.modified()?;
-        let trail = Trail::read(file, marks)?;
+        let trail = Trail::read(file, marks);
         let steps = Steps::of(scene.run.as_ref().map_or(&[], |run| &run.command));
 
         let mut env = if scene.root.is_some() { BTreeMap::new() } else { toolchain::inherited_environment() };

@@ -190,7 +190,10 @@ fn with_way_round(site: &Inquiry, mut finding: Finding) -> Finding {
         .subject
         .clone()
         .filter(|name| finding.cause == Cause::LibraryNotLoaded && name.contains(".so"));
-    let Some(file) = name.and_then(|name| copy_of(site, &name, None)) else { return finding };
+    let Some(file) = name.and_then(|name| copy_of(site, &name, None)) else {
+        finding.fixes.sort_by_key(|fix| fix.command.is_none() && fix.kind == FixKind::Flag);
+        return finding;
+    };
     let folder = path::parent(&file);
     if !finding.evidence.iter().any(|note| note.contains(&site.show(&file))) {
         finding.evidence.push(format!("a fit copy lies at `{}`", site.show(&file)));

@@ -11,10 +11,15 @@ pub(super) struct Variable {
 }
 
 /// The best of `names` that `makefile` uses: the first that a new value cannot spoil, if any.
-pub(super) fn variable(makefile: &str, names: &[&'static str]) -> Option<Variable> {
+pub(super) fn variable(makefile: &str, names: &[&'static str], is_link: bool) -> Option<Variable> {
     let text = makefile.replace("\\\r\n", " ").replace("\\\n", " ");
     // Make's own rules use all the usual names.
     let has_own_recipes = pattern!(r"^\t.*\$[({]\w*(?:CC|CXX|LD|LINK|COMPILE)\w*[)}]").is_match(&text);
+    let mut spelt_out = pattern!(r"^\t[@-]*(?:cc|c\+\+|gcc|g\+\+|clang\+*)( .*)").extract_all(&text);
+    let has_own_recipes = has_own_recipes
+        || spelt_out.any(|rest| {
+            if is_link { !rest.contains(" -c") } else { rest.contains(" -c") || rest.contains(".c") }
+        });
     let is_used = |name: &str| {
         text.contains(&format!("$({name})"))
             || text.contains(&format!("${{{name}}}"))
@@ -61,7 +66,7 @@ mod tests {
     #[test]
     fn a_new_value_repeats_what_the_makefile_gives() {
         let text = "LIBS = -lm \\\n -ldl # maths\nLIBS += -lrt\napp: a.o\n\t$(CC) a.o $(LIBS)\n";
-        let found = variable(text, &["LDLIBS", "LIBS"]).unwrap();
+        let found = variable(text, &["LDLIBS", "LIBS"], true).unwrap();
         assert_eq!((found.name, found.value.as_str(), found.is_assigned), ("LIBS", "-lm   -ldl -lrt", true));
     }
 
@@ -69,6 +74,6 @@ mod tests {
     fn a_variable_with_conditional_parts_is_left_alone_if_another_serves() {
         let text =
             "CFLAGS = -O2\nifdef X\nCFLAGS += -DX\nendif\na.o:\n\t$(CC) $(CFLAGS) $(CPPFLAGS) -c a.c\n";
-        assert_eq!(variable(text, &["CFLAGS", "CPPFLAGS"]).unwrap().name, "CPPFLAGS");
+        assert_eq!(variable(text, &["CFLAGS", "CPPFLAGS"], false).unwrap().name, "CPPFLAGS");
     }
 }

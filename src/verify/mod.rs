@@ -81,7 +81,7 @@ pub(crate) fn verify(report: &mut Report, site: &Inquiry) {
         let continued = side_log::continued(site, finding, &case.passage(30, 30)).filter(|_| index == 0);
         let inner = continued.and_then(|mut continued| {
             let file = std::fs::File::open(&continued.file).ok()?;
-            let trail = Trail::read(file, continued.finding.location.line.as_slice()).ok()?;
+            let trail = Trail::read(file, continued.finding.location.line.as_slice());
             let case = Case { site, trail: &trail, finding: &continued.finding };
             let examined = examine(&case);
             let by_probe = (examined.certainty != Certainty::Verified).then(|| probe::check_flags(&case));

@@ -29,11 +29,13 @@ pub(super) struct Retry<'a> {
     before: Vec<String>,
     exports: Vec<String>,
     steps: Steps,
+    /// No command can make the change, which takes an edit.
+    is_futile: bool,
 }
 
 impl<'a> Retry<'a> {
     pub(super) fn new(site: &'a Inquiry<'a>) -> Self {
-        Self { site, before: Vec::new(), exports: Vec::new(), steps: site.steps.clone() }
+        Self { site, before: Vec::new(), exports: Vec::new(), steps: site.steps.clone(), is_futile: false }
     }
 
     /// To be pasted; `None` if there is nothing to do.
@@ -42,7 +44,7 @@ impl<'a> Retry<'a> {
             Some(&self.exports).filter(|all| !all.is_empty()).map(|all| format!("export {}", all.join(" ")));
         let parts: Vec<String> =
             self.before.iter().cloned().chain(exports).chain(self.steps.text()).collect();
-        Some(parts.join(" && ")).filter(|text| !text.is_empty())
+        Some(parts.join(" && ")).filter(|text| !text.is_empty() && !self.is_futile)
     }
 
     /// `command` is shell text, with whatever came from outside quoted.
@@ -286,7 +288,15 @@ impl<'a> Retry<'a> {
             Flags::Link(_) => &["LDFLAGS", "LDLIBS", "LIBS", "CC"],
             Flags::Libraries { .. } => &["LDLIBS", "LIBS", "LDFLAGS", "CC"],
         };
-        let variable = makefile::variable(&makefile, names)?;
+        let Some(variable) = makefile::variable(&makefile, names, !matches!(flags, Flags::Compile(_))) else {
+            // The recipe takes no variable, and only a run path can reach GNU ld past it.
+            return Some(match words {
+                [flag] if cfg!(target_os = "linux") && flag.starts_with("-Wl,-rpath,") => {
+                    self.clone().prepend("LD_RUN_PATH", &flag["-Wl,-rpath,".len()..])
+                }
+                _ => Self { is_futile: true, ..self.clone() },
+            });
+        };
         let words = match flags {
             Flags::Libraries { anywhere, .. } if !variable.name.ends_with("LIBS") => anywhere,
             _ => words,

@@ -38,9 +38,11 @@ fn add<T: PartialEq>(list: &mut Vec<T>, item: T) {
 
 impl Trail {
     /// `marks` are the lines of the findings.
-    pub(super) fn read(source: impl Read, marks: &[u64]) -> io::Result<Self> {
+    pub(super) fn read(source: impl Read, marks: &[u64]) -> Self {
+        // A command may print what is no text at all.
+        let Ok(text) = input::text(source) else { return Self::default() };
         let (mut trail, mut folder) = (Self::default(), None::<String>);
-        let mut lines = Tap::new(input::text(source)?, |number, text: &str| {
+        let mut lines = Tap::new(text, |number, text: &str| {
             let text = text.trim_start();
             let is_near = |reach| marks.iter().any(|mark| mark.abs_diff(number) <= reach);
             if is_near(REACH) {
@@ -67,7 +69,7 @@ impl Trail {
         // The log was explained as far as it could be read, and so is its trail.
         let _ = io::copy(&mut lines, &mut io::sink());
         drop(lines);
-        Ok(trail)
+        trail
     }
 
     /// What matters only where the build failed.

@@ -200,3 +200,18 @@ fn a_standard_that_the_user_forces_is_offered_and_not_verified() {
     assert_eq!(ran.report["findings"][0]["certainty"], "likely");
     lab.follow(&ran);
 }
+
+#[test]
+#[ignore = "needs make"]
+fn a_recipe_without_variables_gets_a_run_path_and_no_command_that_would_do_nothing() {
+    let makefile = "app: b.o\n\tcc b.o -L../far -lleaf -o app\nmaths: a.o\n\t@cc a.o -o maths\n";
+    let lab = project(&[MATHS, ("b.c", CALLS_LEAF), ("Makefile", makefile)]);
+    lab.library("far/libleaf.so", LEAF, "");
+    let ran = lab.run("make app");
+    assert_verified(&ran, "library-not-loaded", &["far/libleaf.so"]);
+    lab.follow(&ran);
+    lab.sh("project/app");
+    let ran = lab.run("make maths");
+    assert_verified(&ran, "undefined-symbol", &["-lm"]);
+    assert!(ran.report["findings"][0]["fixes"][0]["command"].is_null());
+}

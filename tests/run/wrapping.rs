@@ -107,3 +107,12 @@ fn only_the_last_few_runs_are_kept() {
     );
     assert_eq!(streams(&output).1, "5\n");
 }
+
+#[test]
+fn output_that_is_no_text_passes_and_changes_no_status() {
+    let lab = Lab::new();
+    let output = lab.script(r#""$BUILDWHY" run -- cat /bin/sh"#);
+    assert_eq!((output.status.code(), output.stderr.len()), (Some(0), 0));
+    assert!(output.stdout == std::fs::read("/bin/sh").unwrap());
+    assert_eq!(lab.run("sh -c 'cat /bin/sh; exit 3'").outline(), ["error unknown sh"]);
+}
