@@ -14,11 +14,11 @@ use crate::report;
 use crate::rules::RuleSet;
 use crate::verify::Scene;
 
-#[derive(Args)]
+#[derive(Args, Default, PartialEq)]
 pub(super) struct Explain {
     /// Logs, plain or compressed; `-` or none reads standard input
     #[arg(value_name = "LOG")]
-    pub(super) logs: Vec<PathBuf>,
+    logs: Vec<PathBuf>,
     /// The log comes from this machine and this folder: test its findings against them
     #[arg(long)]
     here: bool,

@@ -158,7 +158,9 @@ pub fn main() -> ExitCode {
     let Arguments { command, explain, common } = Arguments::parse();
     crate::input::fit_threads();
     let outcome = match command {
-        Some(_) if !explain.logs.is_empty() => Err("name the logs after the command".to_owned()),
+        Some(_) if explain != Default::default() => {
+            Err("name the logs, `--here` and `--root` after the command".to_owned())
+        }
         command => command.unwrap_or(Command::Explain(explain)).run(&common),
     };
     process::obey_interruption();
