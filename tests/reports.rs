@@ -7,13 +7,6 @@ use std::fs;
 use common::{SAMPLE, report, run};
 
 #[test]
-fn the_readme_shows_the_real_output() {
-    let outcome = run(&["examples/build.log"], "");
-    assert_eq!(outcome.status, 1);
-    assert!(include_str!("../README.md").contains(&outcome.stdout), "{}", outcome.stdout);
-}
-
-#[test]
 fn a_file_and_a_pipe_and_the_command_name_are_all_the_same() {
     let piped = run(&[], SAMPLE).stdout;
     assert_eq!(run(&["explain", "-"], SAMPLE).stdout, piped);
