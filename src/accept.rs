@@ -3,6 +3,7 @@
 //! An entry is a cause, a subject and a detail. It is compared by signature, which each release
 //! makes afresh, so it holds in any folder and after an upgrade.
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -40,8 +41,8 @@ pub(crate) struct Accepted {
 }
 
 impl Entry {
-    fn covers(&self, finding: &Finding) -> bool {
-        signature(self.cause, self.subject.as_deref(), self.detail.as_deref()) == finding.signature()
+    fn signature(&self) -> String {
+        signature(self.cause, self.subject.as_deref(), self.detail.as_deref())
     }
 }
 
@@ -68,8 +69,9 @@ impl Accepted {
     /// Appends an entry for each error of `report` that has none.
     pub(crate) fn add(&mut self, report: &Report) -> Result<(), String> {
         let mut new = Stored { format: FORMAT, accept: Vec::new() };
+        let mut known: HashSet<String> = self.entries.iter().map(Entry::signature).collect();
         for finding in report.findings.iter().filter(|finding| finding.severity == Severity::Error) {
-            if !self.entries.iter().chain(&new.accept).any(|entry| entry.covers(finding)) {
+            if known.insert(finding.signature()) {
                 let Finding { cause, subject, detail, summary, .. } = finding.clone();
                 new.accept.push(Entry { cause, subject, detail, reason: Some(summary) });
             }
@@ -91,8 +93,10 @@ impl Accepted {
 
     /// Makes each accepted error a warning. Returns a note on each entry that matches nothing.
     pub(crate) fn apply(&self, report: &mut Report) -> Vec<String> {
+        let entries: HashMap<String, &Entry> =
+            self.entries.iter().rev().map(|entry| (entry.signature(), entry)).collect();
         for finding in report.findings.iter_mut().filter(|finding| finding.severity == Severity::Error) {
-            if let Some(entry) = self.entries.iter().find(|entry| entry.covers(finding)) {
+            if let Some(entry) = entries.get(&finding.signature()) {
                 let reason = entry
                     .reason
                     .iter()
@@ -106,8 +110,8 @@ impl Accepted {
             }
         }
         report.findings.sort_by_key(|finding| finding.severity);
-        let unused =
-            self.entries.iter().filter(|entry| !report.findings.iter().any(|finding| entry.covers(finding)));
+        let found: HashSet<String> = report.findings.iter().map(Finding::signature).collect();
+        let unused = self.entries.iter().filter(|entry| !found.contains(&entry.signature()));
         let note = |entry: &Entry| {
             let subject =
                 entry.subject.as_ref().map(|subject| format!(" for `{subject}`")).unwrap_or_default();

@@ -6,7 +6,6 @@ use std::path::Path;
 
 use crate::diagnose::Explainer;
 use crate::finding::{self, Severity};
-use crate::loader::Target;
 use crate::package::{self, Options};
 use crate::report;
 use crate::rules::RuleSet;
@@ -50,11 +49,7 @@ pub fn explain(name: &str, log: impl Read) -> io::Result<Report> {
 /// # Ok::<(), std::io::Error>(())
 /// ```
 pub fn check(path: impl AsRef<Path>) -> io::Result<Report> {
-    let target = Target {
-        inherited_env: toolchain::inherited_environment().into_iter().collect(),
-        ..Target::default()
-    };
-    let options = Options { root: None, target, loaded_by: None, search: Vec::new() };
+    let options = Options::inheriting(toolchain::inherited_environment());
     let outcome = package::check(&[path.as_ref().into()], &options, &indicatif::ProgressBar::hidden());
     match outcome.map_err(io::Error::other)? {
         (report, problems) if problems.is_empty() => Ok(Report(report)),

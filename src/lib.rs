@@ -3,6 +3,8 @@
 //! [`explain`] reads a build's log, and [`check`] a binary, wheel or package. Both return a
 //! [`Report`], work offline and run nothing. [`main`] is the whole command-line program.
 
+#![cfg_attr(not(test), deny(unused_crate_dependencies))]
+
 // The modules are in layers: each imports only from those declared before it, which
 // `tests/layering.rs` holds. `ARCHITECTURE.md` says what each is for.
 

@@ -85,14 +85,30 @@ impl<'t> Captures<'t> {
     }
 }
 
-/// The same as `String::from_utf8_lossy`, which is several times slower on valid text.
+/// As UTF-8, with U+FFFD for what is not.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
 }
 
 /// The last component of a Unix or Windows path.
 pub(crate) fn base_name(path: &str) -> &str {
     path.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// The name after `-l`, from a flag, a file's name or a path.
+pub(crate) fn library_name(name: &str) -> &str {
+    let file =
+        pattern!(r"^(?:-l:?)?(?:lib)?(.+?)(?:(?:\.\d+)*\.(?:dylib|a|la|lib|dll|tbd)|\.so(?:\.\d+\w*)*)?$");
+    file.extract(base_name(name)).unwrap_or(name)
+}
+
+/// `87 MiB`, in the unit that suits it.
+pub(crate) fn size(bytes: u64) -> String {
+    match bytes.checked_ilog2().unwrap_or(0) {
+        ..20 => format!("{} KiB", bytes >> 10),
+        20..30 => format!("{} MiB", bytes >> 20),
+        _ => format!("{:.1} GiB", bytes as f64 / f64::from(1 << 30)),
+    }
 }
 
 /// `text`, cut to `limit` characters by leaving out part of its middle.

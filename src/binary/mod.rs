@@ -24,6 +24,7 @@ pub(crate) use elf::{Elf, VersionNeed};
 pub(crate) use macho::MachO;
 pub(crate) use pe::Pe;
 pub(crate) use symbols::{Export, Exports, Import, Source};
+pub(crate) use tbd::stub_format;
 pub(crate) use trie::Lookup;
 pub(crate) use version::Version;
 

@@ -42,12 +42,22 @@ pub(super) fn is_stub(head: &[u8]) -> bool {
                 || has("\"libraries\"") && has("\"exported_symbols\""))
 }
 
+/// The version of a stub's format; `None` for a text that is no stub.
+pub(crate) fn stub_format(text: &str) -> Option<u32> {
+    let stated = pattern!(r#"!tapi-tbd-v(\d)|^tbd-version: *(\d)|"tapi_tbd_version" *: *(\d)"#).extract(text);
+    match stated {
+        Some(digit) => digit.parse().ok(),
+        None if text.starts_with('{') => Some(5),
+        None => text.starts_with("---").then_some(1),
+    }
+}
+
 pub(super) fn read(data: &[u8]) -> Result<Vec<Image>> {
     let text = String::from_utf8_lossy(data);
     let libraries = if text.starts_with('{') { from_json(&text) } else { from_yaml(&text) };
     let libraries = libraries.map_err(|error| malformed(format!("is a damaged text stub ({error})")))?;
     let Some(main) = libraries.first() else { return Ok(Vec::new()) };
-    let is_before_v3 = text.starts_with("---\n") || text.starts_with("--- !tapi-tbd-v2");
+    let is_before_v3 = stub_format(&text) < Some(3);
 
     let mut archs: Vec<&str> =
         archs_of(main).chain(items(&main["target_info"]).filter_map(|info| arch(&info["target"]))).collect();

@@ -111,10 +111,13 @@ impl Build {
 
     pub(crate) fn examine(&self, rules: &RuleSet) -> Result<Outcome<'_>, String> {
         let (run, log, path) = (self.record(), self.log(), self.slot.log());
-        let unreadable = |error| format!("cannot read {log}: {error}");
+        let unreadable = |error: io::Error| format!("cannot read {log}: {error}");
         let source = File::open(&path).map_err(unreadable)?;
         // A build may print nothing, or nothing that is text.
-        let mut report = Explainer::new(rules).explain(&log, source).unwrap_or_else(|_| silent(&log));
+        let mut report = match Explainer::new(rules).explain(&log, source) {
+            Err(error) if error.raw_os_error().is_some() => return Err(unreadable(error)),
+            explained => explained.unwrap_or_else(|_| silent(&log)),
+        };
         let mut survived = None;
         if run.status == 0 {
             survived = report
@@ -129,7 +132,7 @@ impl Build {
                 matches!(finding.cause, Cause::SdkMismatch | Cause::ArchMismatch | Cause::CorruptBinary)
             });
         } else if !report.has_error() {
-            report.findings = vec![unexplained(run, &log)];
+            report.findings.insert(0, unexplained(run, &log));
         }
 
         let site = Inquiry::new(&self.scene, rules, &path, &verify::marks(&report)).map_err(unreadable)?;
@@ -201,8 +204,8 @@ fn unexplained(run: &Run, log: &str) -> Finding {
         ),
     };
     let finding =
-        Finding::in_binary(cause, "silent-failure", program, summary).fix(FixKind::Other, remedy, None);
-    Finding { certainty, location: Location::of_binary(log.into()), ..finding }
+        Finding::verified(cause, "silent-failure", program, summary).fix(FixKind::Other, remedy, None);
+    Finding { certainty, location: Location::of_file(log.into()), ..finding }
 }
 
 /// Explains a log that was made without us, and tests its findings on the machine.

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 
 use super::accept::Gate;
-use super::doctor::variable;
+use super::system::variable;
 use super::{Common, Format, Status, complain, output};
 use crate::binary::Version;
 use crate::finding::Report;
@@ -59,19 +59,11 @@ impl Subjects {
         common: &Common,
         work: impl FnOnce(&[PathBuf], &Options, &ProgressBar) -> Result<T, String>,
     ) -> Result<T, String> {
-        if let Some(path) = output::overwritten(common, &self.paths) {
-            return Err(format!("`--output` would overwrite {}", path.display()));
-        }
+        output::spare(common, &self.paths)?;
         let inherited_env = inherited_environment().into_iter().collect();
         let target = Target { arch: self.arch, os_version: self.os_version, env: self.env, inherited_env };
         let options = Options { root: self.root, target, loaded_by: self.loaded_by, search: self.search };
-
-        let style =
-            ProgressStyle::with_template("checking {wide_bar} {pos}/{len}").expect("the template is valid");
-        let progress = ProgressBar::new(0).with_style(style);
-        let outcome = work(&self.paths, &options, &progress);
-        progress.finish_and_clear();
-        outcome
+        output::with_progress("checking", |progress| work(&self.paths, &options, progress))
     }
 }
 

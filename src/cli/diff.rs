@@ -2,13 +2,14 @@
 
 use std::fs::File;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 
 use super::{Common, Format, Status, complain, output};
 use crate::compare::diff::{Build, compare};
 use crate::diagnose::Explainer;
+use crate::input;
 use crate::report::diff as report;
 use crate::rules::RuleSet;
 
@@ -23,18 +24,15 @@ pub(super) struct Diff {
 impl Diff {
     pub(super) fn run(self, common: &Common, rules: &RuleSet) -> Result<Status, String> {
         let logs = [self.good, self.bad];
-        let is_input = |path: &PathBuf| path == Path::new("-");
-        if logs.iter().all(is_input) {
+        if logs.iter().all(|log| input::is_stdin(log)) {
             return Err("only one of the logs can be standard input".into());
         }
-        if let Some(log) = output::overwritten(common, &logs) {
-            return Err(format!("`--output` would overwrite the log {}", log.display()));
-        }
+        output::spare(common, &logs)?;
 
         let explainer = &Explainer::new(rules);
         let read = |path: &PathBuf| {
-            let name = if is_input(path) { "<stdin>".to_owned() } else { path.display().to_string() };
-            let build = if is_input(path) {
+            let name = input::name(path);
+            let build = if input::is_stdin(path) {
                 Build::read(explainer, &name, io::stdin())
             } else {
                 File::open(path).and_then(|file| Build::read(explainer, &name, file))

@@ -10,6 +10,7 @@ use super::{Common, Format, Status, complain, output};
 use crate::build::{self, Build};
 use crate::diagnose::Explainer;
 use crate::finding::Report;
+use crate::input;
 use crate::report;
 use crate::rules::RuleSet;
 use crate::verify::Scene;
@@ -42,9 +43,7 @@ impl Explain {
             }
             self.logs.push("-".into());
         }
-        if let Some(log) = output::overwritten(common, &self.logs) {
-            return Err(format!("`--output` would overwrite the log {}", log.display()));
-        }
+        output::spare(common, &self.logs)?;
 
         if let Some(Err(error)) = self.root.as_ref().map(fs::read_dir) {
             return Err(format!("cannot read {}: {error}", self.root.unwrap_or_default().display()));
@@ -68,7 +67,7 @@ impl Explain {
         let mut report = Report::default();
         let mut status = Status::Sound;
         for path in &self.logs {
-            let name = if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() };
+            let name = input::name(path);
             if report.logs.iter().any(|log| log.file == name) {
                 continue;
             }
@@ -112,7 +111,7 @@ fn has_input() -> bool {
 }
 
 fn open(path: &Path) -> io::Result<Box<dyn Read>> {
-    if path != Path::new("-") {
+    if !input::is_stdin(path) {
         return Ok(Box::new(File::open(path)?));
     }
     let is_redirected_file = fs::metadata("/dev/stdin").is_ok_and(|input| input.is_file());
@@ -130,7 +129,7 @@ impl Read for Echo {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = io::stdin().read(buffer)?;
         let bytes = &buffer[..length];
-        if *self.is_text.get_or_insert_with(|| crate::input::is_plain(bytes)) {
+        if *self.is_text.get_or_insert_with(|| input::is_plain(bytes)) {
             // A closed terminal is no reason to stop reading.
             let _ = io::stderr().write_all(bytes);
         }

@@ -11,6 +11,7 @@ mod manual;
 mod output;
 mod rules;
 mod run;
+mod system;
 mod triage;
 mod which;
 
@@ -21,6 +22,7 @@ use std::process::ExitCode;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::finding::Report;
+use crate::machine::resources;
 use crate::process;
 use crate::report::printable;
 use crate::rules::RuleSet;
@@ -95,7 +97,7 @@ impl Command {
             Self::Check(command) => command.run(common),
             Self::Fix(command) => command.run(common),
             Self::Doctor(command) => command.run(common, rules),
-            Self::Which(command) => command.run(common, rules),
+            Self::Which(command) => command.run(common),
             Self::Diff(command) => command.run(common, rules),
             Self::Bisect(command) => command.run(common, rules),
             Self::Triage(command) => command.run(common, rules),
@@ -156,7 +158,7 @@ impl Status {
 /// Runs the `buildwhy` program with this process's arguments, and returns its exit status.
 pub fn main() -> ExitCode {
     let Arguments { command, explain, common } = Arguments::parse();
-    crate::input::fit_threads();
+    resources::fit_threads();
     let outcome = match command {
         Some(_) if explain != Default::default() => {
             Err("name the logs, `--here` and `--root` after the command".to_owned())

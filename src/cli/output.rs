@@ -4,15 +4,29 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use indicatif::{ProgressBar, ProgressStyle};
+
 use super::{Common, Format, complain};
 use crate::file;
 use crate::finding::Report;
 use crate::report;
 
-/// The one of `inputs` that the report would replace.
-pub(super) fn overwritten<'a>(common: &Common, inputs: &'a [PathBuf]) -> Option<&'a PathBuf> {
-    let target = fs::canonicalize(common.output.as_ref()?).ok()?;
-    inputs.iter().find(|input| fs::canonicalize(input).is_ok_and(|input| input == target))
+/// Refuses an `--output` that would replace one of `inputs`.
+pub(super) fn spare(common: &Common, inputs: &[PathBuf]) -> Result<(), String> {
+    let Some(Ok(target)) = common.output.as_ref().map(fs::canonicalize) else { return Ok(()) };
+    match inputs.iter().find(|input| fs::canonicalize(input).is_ok_and(|input| input == target)) {
+        Some(input) => Err(format!("`--output` would overwrite the input {}", input.display())),
+        None => Ok(()),
+    }
+}
+
+/// Does `work` under a progress bar, which shows only on a terminal.
+pub(super) fn with_progress<T>(verb: &'static str, work: impl FnOnce(&ProgressBar) -> T) -> T {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}").expect("the template is valid");
+    let progress = ProgressBar::new(0).with_style(style).with_message(verb);
+    let outcome = work(&progress);
+    progress.finish_and_clear();
+    outcome
 }
 
 /// `report` in a format that is the same for every command, or else as `own` renders it.

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Common, Format, Status, complain, output};
 use crate::compare::triage::{self, Options};
@@ -30,22 +29,11 @@ pub(super) struct Triage {
 
 impl Triage {
     pub(super) fn run(self, common: &Common, rules: &RuleSet) -> Result<Status, String> {
-        if let Some(input) = output::overwritten(common, &self.paths) {
-            return Err(format!("`--output` would overwrite the input {}", input.display()));
-        }
+        output::spare(common, &self.paths)?;
         let explainer = Explainer::new(rules);
-        let style =
-            ProgressStyle::with_template("reading {wide_bar} {pos}/{len}").expect("the template is valid");
         let read = |paths: &[PathBuf], excluded| {
-            let progress = ProgressBar::new(0).with_style(style.clone());
-            let found = triage::triage(
-                paths,
-                &Options { by_folder: self.by_folder, excluded },
-                &explainer,
-                &progress,
-            );
-            progress.finish_and_clear();
-            found
+            let options = Options { by_folder: self.by_folder, excluded };
+            output::with_progress("reading", |progress| triage::triage(paths, &options, &explainer, progress))
         };
 
         let baseline = (!self.baseline.is_empty()).then(|| read(&self.baseline, Vec::new()));

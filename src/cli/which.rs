@@ -2,10 +2,9 @@
 
 use clap::Args;
 
-use super::doctor::{System, deliver};
+use super::system::{System, deliver};
 use super::{Common, Status};
 use crate::report::which as report;
-use crate::rules::RuleSet;
 use crate::toolchain::which::answer;
 
 #[derive(Args)]
@@ -18,7 +17,7 @@ pub(super) struct Which {
 }
 
 impl Which {
-    pub(super) fn run(self, common: &Common, _rules: &RuleSet) -> Result<Status, String> {
+    pub(super) fn run(self, common: &Common) -> Result<Status, String> {
         let answer = answer(&self.system.site()?, &self.program);
         deliver(common, &answer, [report::text, report::json, report::markdown], &answer.report)
     }

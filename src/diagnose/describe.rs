@@ -8,11 +8,10 @@ use crate::finding::{Finding, Leads, Location};
 use crate::knowledge::symbols;
 use crate::log::{Form, Line, Log, Transcript};
 use crate::rules::Match;
-use crate::text::{base_name, shorten};
+use crate::text::{base_name, listing, shorten};
 
 const LONGEST_COMMAND: usize = 1000;
 const MOST_KNOCK_ONS: usize = 8;
-const MOST_ALIKE: usize = 4;
 /// Lines of an excerpt before and after the finding's own.
 const EXCERPT: (usize, usize) = (6, 8);
 /// Lines before an error in which its command may stand.
@@ -71,6 +70,7 @@ fn leads(found: &Match) -> Leads {
         need: value("need"),
         have: value("have"),
         wanted: remedy::wanted(found),
+        flag: None,
     }
 }
 
@@ -87,19 +87,10 @@ fn observations(failure: &Failure) -> impl Iterator<Item = String> {
         .collect();
     others.sort_unstable();
     others.dedup();
-    let names: Vec<String> = others
-        .iter()
-        .take(MOST_ALIKE)
-        .map(|name| format!("`{}`", shorten(if name.starts_with('/') { base_name(name) } else { name }, 60)))
-        .collect();
-    let more = if others.len() > names.len() {
-        format!(" and {} more", others.len() - names.len())
-    } else {
-        String::new()
-    };
-    demangled
+    let names = others
         .into_iter()
-        .chain((!names.is_empty()).then(|| format!("the same goes for {}{more}", names.join(", "))))
+        .map(|name| shorten(if name.starts_with('/') { base_name(name) } else { name }, 60));
+    demangled.into_iter().chain(listing(names).map(|names| format!("the same goes for {names}")))
 }
 
 pub(super) fn locate(line: &Line, file: &str) -> Location {

@@ -1,6 +1,7 @@
 //! What every command produces: findings, gathered in a [`Report`].
 
 mod binary;
+mod builder;
 mod cause;
 mod signature;
 
@@ -87,7 +88,7 @@ pub(crate) struct Finding {
     pub(crate) leads: Leads,
 }
 
-/// What a log says of a finding that can be followed up on the machine. It is in no report.
+/// What a log or a probe says of a finding that can be followed up on the machine. It is in no report.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Leads {
     /// The source, header or input that the message is about.
@@ -99,6 +100,8 @@ pub(crate) struct Leads {
     pub(crate) have: Option<String>,
     /// What is missing, as keys of the package tables such as `pc:zlib`.
     pub(crate) wanted: Vec<String>,
+    /// The flag without which a probe succeeds.
+    pub(crate) flag: Option<String>,
 }
 
 impl Finding {

@@ -16,7 +16,8 @@ pub(crate) fn signature(cause: Cause, subject: Option<&str>, detail: Option<&str
     format!("{:016x}", hasher.finish())
 }
 
-/// Drops what differs between tools and machines for one thing.
+/// Drops what differs between tools and machines for one thing. A change here changes signatures that
+/// users have kept, so it shares no pattern with the wording of reports.
 fn normalise(cause: Cause, subject: &str) -> String {
     let absolute = subject.starts_with(['/', '.', '@', '~']) || subject.get(1..2) == Some(":");
     let name = match cause {

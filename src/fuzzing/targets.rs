@@ -85,7 +85,7 @@ fn is_consistent(image: &Image) {
 fn check(name: &str, data: &[u8]) {
     let (folder, path) = saved(name, data);
     let root = Some(folder.path().into());
-    let options = Options { root, target: Default::default(), loaded_by: None, search: Vec::new() };
+    let options = Options { root, ..Options::default() };
     let (report, _) = package::check(&[path], &options, &ProgressBar::hidden()).unwrap();
     render(&report, &report::binaries(&report, true));
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);

@@ -153,19 +153,6 @@ impl<R: Read, F: FnMut(&[u8]) -> io::Result<()>> Read for Counted<R, F> {
     }
 }
 
-/// Starts no more threads than a cap on address space (`ulimit -v`) has room for. glibc reserves
-/// 64 MB for each one's heap, and the rest is for the files that they map.
-pub(crate) fn fit_threads() {
-    #[cfg(target_os = "linux")]
-    if let Some(cap) = rustix::process::getrlimit(rustix::process::Resource::As).current
-        && let room = (cap >> 28).max(1) as usize
-        && std::thread::available_parallelism().is_ok_and(|cores| cores.get() > room)
-    {
-        // Should these few not start, the first parallel work says so.
-        let _ = rayon::ThreadPoolBuilder::new().num_threads(room).build_global();
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

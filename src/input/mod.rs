@@ -4,6 +4,7 @@ pub(crate) mod archive;
 mod compression;
 mod limit;
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
@@ -11,9 +12,21 @@ use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-pub(crate) use limit::{Limit, fit_threads};
+pub(crate) use limit::Limit;
 
 use limit::{Meter, WHOLE_TEXT_BYTES};
+
+/// What reports call standard input.
+pub(crate) const PIPED: &str = "<stdin>";
+
+pub(crate) fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// What reports call the input at `path`.
+pub(crate) fn name(path: &Path) -> Cow<'_, str> {
+    if is_stdin(path) { PIPED.into() } else { path.to_string_lossy() }
+}
 
 /// Where a file that is no log shows what it is.
 const NOT_LOGS: &[(usize, &[u8], &str)] = &[

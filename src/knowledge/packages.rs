@@ -65,6 +65,12 @@ pub(crate) fn common(key: &str) -> Option<Package> {
     spellings(key).iter().find_map(|key| COMMON.row(key))
 }
 
+/// The best of several keys for one thing: the first among the common packages, or else the first known.
+pub(crate) fn best_key(keys: &[String]) -> Option<&str> {
+    let among = |table: fn(&str) -> Option<Package>| keys.iter().find(|key| table(key).is_some());
+    among(common).or_else(|| among(find)).map(String::as_str)
+}
+
 /// The key itself and, for a header, each folder above it.
 fn spellings(key: &str) -> Vec<String> {
     let key = key.to_ascii_lowercase().replace('\\', "/");

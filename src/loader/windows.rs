@@ -101,7 +101,7 @@ impl Process<'_> {
                         );
                         self.load.settle(
                             asker,
-                            Finding::in_binary(Cause::LibraryNotLoaded, "delay-load", &need.name, summary)
+                            Finding::verified(Cause::LibraryNotLoaded, "delay-load", &need.name, summary)
                                 .warning(),
                         );
                     }
@@ -207,7 +207,7 @@ impl Process<'_> {
             && file.image.kind == Kind::Program
         {
             let summary = format!("`{}` needs Windows {needed}, and the target is {target}", file.name());
-            let finding = Finding::in_binary(Cause::RuntimeTooOld, "minimum-windows", file.name(), summary);
+            let finding = Finding::verified(Cause::RuntimeTooOld, "minimum-windows", file.name(), summary);
             self.load.settle(
                 top,
                 finding.fix(

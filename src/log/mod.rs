@@ -11,6 +11,7 @@ mod sketch;
 mod context;
 mod form;
 mod literals;
+mod normalise;
 mod pages;
 mod peel;
 mod readers;

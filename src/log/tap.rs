@@ -5,6 +5,7 @@
 
 use std::io::{self, Cursor, Read};
 
+use super::normalise::normalise;
 use super::pages::Pages;
 use super::peel;
 use crate::text::decode;
@@ -30,7 +31,7 @@ impl<R: Read, F: FnMut(u64, &str)> Read for Tap<R, F> {
             };
             for (number, line) in (page.first_line..).zip(decode(&page.text).split_terminator('\n')) {
                 for part in line.trim_end_matches('\r').split('\r') {
-                    (self.onlooker)(number, peel::peel(&peel::normalise(part)).text.trim_end());
+                    (self.onlooker)(number, peel::peel(&normalise(part)).text.trim_end());
                 }
             }
             self.page = Cursor::new(page.text);

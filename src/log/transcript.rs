@@ -3,6 +3,7 @@
 use std::ops::Deref;
 
 use super::form::{self, Form};
+use super::normalise::normalise;
 use super::pages::Page;
 use super::peel::{self, Wrapper};
 use super::{Level, Sketch, readers, rejoin};
@@ -39,7 +40,7 @@ pub(crate) struct Line {
 
 impl Line {
     pub(super) fn new(number: u64, raw: &str) -> Self {
-        let normal = peel::normalise(raw);
+        let normal = normalise(raw);
         let peeled = peel::peel(&normal);
         let unindented = peeled.text.trim_start();
         let text = unindented.trim_end();

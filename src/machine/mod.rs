@@ -4,6 +4,8 @@
 //! Symbolic links are followed here and never by the host's kernel, so an absolute link inside a
 //! root stays inside it. Only plain files are opened: a pipe or a device would block.
 
+mod memo;
+mod overlay;
 pub(crate) mod path;
 mod processor;
 pub(crate) mod resources;
@@ -12,12 +14,14 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, RwLock};
+use std::sync::Arc;
 
 use memmap2::Mmap;
-use rustc_hash::FxHashMap;
 
+pub(crate) use memo::Memo;
 pub(crate) use processor::Processor;
+
+use overlay::Overlay;
 
 /// Where the host's own files appear when a root is examined, for the files named on the command line.
 const HOST: &str = "/<host>";
@@ -47,38 +51,6 @@ pub(crate) enum Miss {
 }
 
 type Listing = Arc<BTreeMap<String, Node>>;
-
-/// A value for each key, worked out on first use by whichever thread comes first.
-pub(crate) struct Memo<K, V>(RwLock<FxHashMap<K, Arc<std::sync::OnceLock<V>>>>);
-
-impl<K, V> Default for Memo<K, V> {
-    fn default() -> Self {
-        Self(RwLock::default())
-    }
-}
-
-impl<K: std::hash::Hash + Eq, V: Clone> Memo<K, V> {
-    pub(crate) fn get<Q>(&self, key: &Q, make: impl FnOnce() -> V) -> V
-    where
-        Q: ToOwned<Owned = K> + std::hash::Hash + Eq + ?Sized,
-        K: std::borrow::Borrow<Q>,
-    {
-        const SOUND: &str = "nothing panics under this lock";
-        let known = self.0.read().expect(SOUND).get(key).cloned();
-        let cell =
-            known.unwrap_or_else(|| self.0.write().expect(SOUND).entry(key.to_owned()).or_default().clone());
-        cell.get_or_init(make).clone()
-    }
-}
-
-/// The files of a package, by resolved path.
-#[derive(Default)]
-struct Overlay {
-    /// The package's own path, as reports show it.
-    label: String,
-    folders: FxHashMap<String, BTreeMap<String, Node>>,
-    texts: FxHashMap<String, String>,
-}
 
 #[derive(Default)]
 pub(crate) struct Machine {
@@ -314,40 +286,6 @@ impl Machine {
     /// Where a path of the host lies in the root, if it does.
     pub(crate) fn within_root(&self, host: &str) -> Option<String> {
         path::within(host, self.root.as_ref()?).map(|rest| format!("/{rest}"))
-    }
-
-    /// The same system, ready to have the package `label` laid over it.
-    pub(crate) fn under_package(&self, label: String) -> Self {
-        let overlay = Overlay { label, ..Overlay::default() };
-        Self { root: self.root.clone(), here: self.here.clone(), overlay, ..Self::default() }
-    }
-
-    /// Adds an entry of the package and returns its resolved path. As in an installation, a folder
-    /// on the way may be a link: `/lib` is often `/usr/lib`.
-    pub(crate) fn lay(&mut self, path: &str, node: Node, text: Option<String>) -> String {
-        let mut real = String::from("/");
-        let mut parts = path.split('/').filter(|part| !part.is_empty()).peekable();
-        while let Some(part) = parts.next() {
-            let next = path::join(&real, part);
-            let wanted = if parts.peek().is_some() { Node::Folder } else { node.clone() };
-            real = match self.resolve(&next) {
-                Ok((existing, Node::Folder)) if wanted == Node::Folder => existing,
-                _ => {
-                    self.overlay.folders.entry(real).or_default().insert(part.into(), wanted);
-                    next
-                }
-            };
-        }
-        self.overlay.texts.extend(text.map(|text| (real.clone(), text)));
-        real
-    }
-
-    fn packaged(&self, real: &str) -> Option<&Node> {
-        self.overlay.folders.get(path::parent(real))?.get(real.rsplit('/').next()?)
-    }
-
-    pub(crate) fn is_packaged(&self, real: &str) -> bool {
-        self.packaged(real).is_some()
     }
 }
 

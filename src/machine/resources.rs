@@ -50,6 +50,19 @@ pub(crate) fn load(machine: &Machine) -> Option<u32> {
     tasks.checked_div(processors(machine)?.try_into().ok()?)
 }
 
+/// Starts no more threads than a cap on address space (`ulimit -v`) has room for. glibc reserves
+/// 64 MB for each one's heap, and the rest is for the files that they map.
+pub(crate) fn fit_threads() {
+    #[cfg(target_os = "linux")]
+    if let Some(cap) = rustix::process::getrlimit(rustix::process::Resource::As).current
+        && let room = (cap >> 28).max(1) as usize
+        && std::thread::available_parallelism().is_ok_and(|cores| cores.get() > room)
+    {
+        // Should these few not start, the first parallel work says so.
+        let _ = rayon::ThreadPoolBuilder::new().num_threads(room).build_global();
+    }
+}
+
 /// A container sees its own group at the top of the mount, whatever `/proc` calls it.
 fn group_limit(machine: &Machine) -> Option<u64> {
     let groups = machine.read_text("/proc/self/cgroup").unwrap_or_default();

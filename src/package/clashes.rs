@@ -52,13 +52,13 @@ fn within_process(machine: &Machine, loads: &[&Load]) -> Vec<Finding> {
         finding
     };
     let namesakes = by_name.iter().filter(|(_, builds)| builds.len() > 1).map(|((.., name), builds)| {
-        let finding = Finding::in_binary(Cause::AbiMismatch, "one-name-two-libraries", name, format!("{} different libraries go by the name `{name}`", builds.len()))
+        let finding = Finding::verified(Cause::AbiMismatch, "one-name-two-libraries", name, format!("{} different libraries go by the name `{name}`", builds.len()))
             .because("Whichever is loaded first serves every later user, so the outcome depends on the order of loading.")
             .fix(FixKind::Edit, "keep one of them, or give each a name of its own", None);
         warn(builds, finding)
     });
     let runtimes = openmp.values().filter(|builds| builds.len() > 1).map(|builds| {
-        let finding = Finding::in_binary(Cause::AbiMismatch, "two-openmp-runtimes", "OpenMP", format!("{} OpenMP runtimes can meet in one process", builds.len()))
+        let finding = Finding::verified(Cause::AbiMismatch, "two-openmp-runtimes", "OpenMP", format!("{} OpenMP runtimes can meet in one process", builds.len()))
             .because("Each starts its own threads, and LLVM's and Intel's stop the program (\"OMP: Error #15\") on meeting another.")
             .fix(FixKind::Install, "take the packages that use OpenMP from one source, so that they share a runtime", None);
         warn(builds, finding)

@@ -100,7 +100,7 @@ impl Package<'_> {
             return ruling;
         }
         if is_absent && systems::is_from_gpu_driver(name) {
-            let finding = Finding::in_binary(
+            let finding = Finding::verified(
                 Cause::GpuDriver,
                 "driver-library",
                 name,
@@ -118,7 +118,7 @@ impl Package<'_> {
             );
         }
         if is_absent && systems::is_visual_cpp_runtime(name) {
-            let finding = Finding::in_binary(
+            let finding = Finding::verified(
                 Cause::LibraryNotLoaded,
                 "visual-cpp-runtime",
                 name,

@@ -37,13 +37,13 @@ pub(super) fn facts(path: &str, image: &Image) -> CheckedFile {
 /// The warnings that a file's images give when seen side by side, each with the slice if that is empty.
 pub(super) fn oddities<'i>(name: &str, images: &'i [Arc<Image>]) -> Vec<(Finding, Option<&'i Arc<Image>>)> {
     let empty = images.iter().filter(|image| image.macho.is_empty).map(|image| {
-        let finding = Finding::in_binary(Cause::ArchMismatch, "empty-slice", name, format!("the {} slice of `{name}` is empty", image.arch))
+        let finding = Finding::verified(Cause::ArchMismatch, "empty-slice", name, format!("the {} slice of `{name}` is empty", image.arch))
             .because("The link was asked for that architecture and the compile was not, so the linker ignored every object file.")
             .fix(FixKind::Flag, format!("drop `-arch {}` from the link, or add it to the compile", image.arch), None);
         (Finding { detail: Some(image.arch.clone()), ..finding.warning() }, Some(image).filter(|_| images.iter().any(|other| !other.macho.is_empty)))
     });
     let mixed = (images.len() > 1 && images.iter().all(|image| image.is_from_thin_archive)).then(|| {
-        Finding::in_binary(
+        Finding::verified(
             Cause::ArchMismatch,
             "mixed-archive",
             name,

@@ -44,7 +44,7 @@ fn key(object: &Object) -> (&str, usize) {
 }
 
 fn at(file: &File, mut finding: Finding, site: Option<Site>) -> Ailment {
-    finding.location = Location::of_binary(file.shown.clone());
+    finding.location = Location::of_file(file.shown.clone());
     Ailment { finding, site }
 }
 

@@ -30,12 +30,23 @@ use crate::finding::{Finding, Report};
 use crate::loader::{Session, Target};
 use layout::Layout;
 
+#[derive(Default)]
 pub(crate) struct Options {
     pub(crate) root: Option<PathBuf>,
     pub(crate) target: Target,
     pub(crate) loaded_by: Option<PathBuf>,
     /// More places to look for what is missing.
     pub(crate) search: Vec<PathBuf>,
+}
+
+impl Options {
+    /// For this host, and a process that starts with these variables.
+    pub(crate) fn inheriting(variables: impl IntoIterator<Item = (String, String)>) -> Self {
+        Self {
+            target: Target { inherited_env: variables.into_iter().collect(), ..Target::default() },
+            ..Self::default()
+        }
+    }
 }
 
 /// The files that are judged together, in the system that they are judged in.

@@ -150,7 +150,7 @@ impl Wheel {
             }
             _ => "build in the manylinux image of that tag".into(),
         };
-        let finding = Finding::in_binary(Cause::RuntimeTooOld, "wheel-tag", &tag.text, summary)
+        let finding = Finding::verified(Cause::RuntimeTooOld, "wheel-tag", &tag.text, summary)
             .because("Installers go by the tag, so the wheel reaches systems on which it may not import.")
             .notes(note)
             .fix(FixKind::Version, remedy, None)

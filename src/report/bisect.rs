@@ -1,7 +1,7 @@
 //! The result of `bisect`: the answer, the history as far as it is known, and the failure.
 
 use super::markdown::{block, prose, section};
-use super::text::{fill, render};
+use super::text::{note_paragraph, render};
 use super::{json_with, printable};
 use crate::compare::bisect::{Bisection, Boundary, Outcome, Progress, Trial};
 use crate::schema::bisect as schema;
@@ -45,10 +45,6 @@ pub(crate) fn text(bisection: &Bisection) -> String {
     }
     parts.push(closing.join("\n"));
     parts.join("\n\n") + "\n"
-}
-
-pub(super) fn note_paragraph(note: &str) -> String {
-    format!("note: {}", fill(note).replace('\n', "\n      "))
 }
 
 pub(crate) fn markdown(bisection: &Bisection) -> String {

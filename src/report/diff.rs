@@ -1,8 +1,7 @@
 //! The result of `diff`: the failure in brief, then the differences, most suspect first.
 
-use super::bisect::note_paragraph;
 use super::markdown::{code, heading, prose};
-use super::text::render;
+use super::text::{note_paragraph, render};
 use super::{json_with, printable};
 use crate::compare::diff::{Comparison, Difference, Kind, Side};
 use crate::schema::diff as schema;

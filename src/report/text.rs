@@ -143,3 +143,7 @@ pub(super) fn fill(text: &str) -> String {
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
     textwrap::fill(&printable(text), whole_words)
 }
+
+pub(super) fn note_paragraph(note: &str) -> String {
+    format!("note: {}", fill(note).replace('\n', "\n      "))
+}

@@ -85,8 +85,9 @@ impl RuleFile {
             }
             Some(_) => {}
         }
+        let breaks: Vec<usize> = memchr::memchr_iter(b'\n', self.text.as_bytes()).collect();
         let entry = |rule: Spanned<Rule>| {
-            let line = Some(self.line_at(rule.span().start));
+            let line = Some(1 + breaks.partition_point(|at| *at < rule.span().start));
             let rule = rule.into_inner();
             let (id, literals, refines) =
                 (rule.id.clone(), rule.literal.iter().map(Word::new).collect(), rule.refines.clone());
@@ -124,10 +125,7 @@ impl RuleFile {
     }
 
     fn at(&self, offset: usize, reason: String) -> RuleError {
-        RuleError { file: self.name.clone(), line: Some(self.line_at(offset)), reason }
-    }
-
-    fn line_at(&self, offset: usize) -> usize {
-        1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+        let line = 1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        RuleError { file: self.name.clone(), line: Some(line), reason }
     }
 }

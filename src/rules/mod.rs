@@ -16,7 +16,7 @@ use std::cmp::Reverse;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use file::RuleError;
 pub(crate) use matching::{Match, Matcher};
@@ -99,10 +99,8 @@ impl RuleSet {
                 sources.push(file);
             }
         }
-        let replaced: Vec<String> = entries.iter().map(|entry| entry.id.clone()).collect();
-        entries.extend(
-            BUILT_IN.iter().filter(|rule| !replaced.iter().any(|id| id == rule.id)).map(Entry::built_in),
-        );
+        let replaced: FxHashSet<String> = entries.iter().map(|entry| entry.id.clone()).collect();
+        entries.extend(BUILT_IN.iter().filter(|rule| !replaced.contains(rule.id)).map(Entry::built_in));
 
         let rules = Self::index(entries);
         for (entry, file) in rules.entries.iter().zip(sources) {

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use crate::knowledge;
-use crate::text::{base_name, shell_word, shorten};
+use crate::text::{base_name, library_name, shell_word, shorten};
 
 /// Template errors run to kilobytes.
 const LONGEST_VALUE: usize = 160;
@@ -17,7 +17,7 @@ type Filter = fn(&str) -> Option<String>;
 const FILTERS: &[(&str, Filter)] = &[
     ("base", |path| Some(base_name(path).into())),
     ("dir", |path| Some(path.rsplit_once(['/', '\\'])?.0.to_owned()).filter(|dir| !dir.is_empty())),
-    ("lib", library_name),
+    ("lib", |name| Some(library_name(name).into())),
     ("lower", |text| Some(text.to_lowercase())),
     ("upper", |text| Some(text.to_uppercase().replace('-', "_"))),
     ("hex", decode_hex),
@@ -148,13 +148,6 @@ fn apply(filter: &str, value: &str) -> Option<String> {
         Some((_, filter)) => filter(value),
         None => knowledge::fact(filter, value).map(str::to_owned),
     }
-}
-
-/// The name after `-l`, from a flag, file name or path.
-fn library_name(name: &str) -> Option<String> {
-    pattern!(r"^(?:-l:?)?(?:lib)?(.+?)(?:(?:\.\d+)*\.(?:dylib|a|la|lib|dll|tbd)|\.so(?:\.\d+\w*)*)?$")
-        .extract(base_name(name))
-        .map(str::to_owned)
 }
 
 /// ld64 prints the first bytes of a file that it does not know as `0x2D 0x2D …`.

@@ -12,7 +12,7 @@ mod probe;
 mod python;
 pub(crate) mod shell;
 mod site;
-mod version;
+pub(crate) mod version;
 pub(crate) mod which;
 mod xcode;
 

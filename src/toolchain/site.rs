@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use crate::binary::{self, Image};
+use crate::binary::{self, Defect, Description, Image};
 use crate::loader;
 use crate::log::Platform;
-use crate::machine::{Machine, Node, path, resources};
+use crate::machine::{Machine, Memo, Node, path, resources};
 
 pub(crate) type Environment = BTreeMap<String, String>;
 
@@ -44,9 +44,10 @@ pub(crate) struct Site {
     pub(crate) limit: Duration,
     /// The working folder.
     pub(super) here: String,
-    pub(super) env: Environment,
+    pub(crate) env: Environment,
     /// Where probes work, chosen on first use.
     pub(super) temporary: OnceLock<Option<PathBuf>>,
+    descriptions: Memo<String, Description>,
 }
 
 impl Site {
@@ -64,6 +65,7 @@ impl Site {
             here: if machine.spell(&here) == Some(&here) { here } else { "/".into() },
             env: inherited,
             temporary: OnceLock::new(),
+            descriptions: Memo::default(),
             machine,
         };
         if !site.machine.is_host() {
@@ -101,10 +103,7 @@ impl Site {
             folders.clear();
         }
         let mut usual = self.split(if self.platform == Platform::Windows { WINDOWS_PATH } else { UNIX_PATH });
-        let listed = self
-            .entries("/etc/paths.d", |_| true)
-            .into_iter()
-            .filter_map(|file| self.machine.read_text(&file));
+        let listed = self.within("/etc/paths.d").into_iter().filter_map(|file| self.machine.read_text(&file));
         usual.extend(listed.flat_map(|text| text.lines().map(|line| self.locate(line)).collect::<Vec<_>>()));
         usual.retain(|own| self.is_folder(own) && !folders.contains(own));
         [folders, usual].concat()
@@ -167,6 +166,10 @@ impl Site {
         self.machine.resolve(path).ok().map(|(real, _)| real)
     }
 
+    pub(crate) fn is_file(&self, path: &str) -> bool {
+        matches!(self.machine.resolve(path), Ok((_, Node::File)))
+    }
+
     pub(crate) fn is_folder(&self, path: &str) -> bool {
         matches!(self.machine.resolve(path), Ok((_, Node::Folder)))
     }
@@ -176,7 +179,12 @@ impl Site {
         self.platform == Platform::Windows || self.machine.is_executable(&real)
     }
 
-    /// The paths of a folder's entries whose names pass `test`, in order of name.
+    /// The paths of what a folder holds, in order of name.
+    pub(crate) fn within(&self, folder: &str) -> Vec<String> {
+        self.entries(folder, |_| true)
+    }
+
+    /// Like [`Self::within`], for the names that pass `test`.
     pub(super) fn entries(&self, folder: &str, test: impl Fn(&str) -> bool) -> Vec<String> {
         self.machine
             .list(folder)
@@ -228,9 +236,19 @@ impl Site {
             .or_else(|| Some((first_in(usual)?, false)))
     }
 
+    pub(crate) fn stub_format(&self, stub: &str) -> Option<u32> {
+        binary::stub_format(&self.machine.read_text(stub)?)
+    }
+
+    /// What a file is. Each is parsed once.
+    pub(crate) fn describe(&self, file: &str) -> Description {
+        self.descriptions
+            .get(file, || binary::describe(&self.machine.read(file).map_err(|_| Defect::Unreadable)?))
+    }
+
     /// The first image of a binary.
     pub(crate) fn image(&self, file: &str) -> Option<Arc<Image>> {
-        binary::describe(&self.machine.read(file).ok()?).ok()?.into_iter().next()
+        self.describe(file).ok()?.into_iter().next()
     }
 
     /// The conda environment that holds `path`.

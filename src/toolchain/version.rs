@@ -16,7 +16,7 @@ const BANNERS: &[&str] = &[
 ];
 
 /// The first dotted number in `text`, or else the first number.
-pub(super) fn number(text: &str) -> Option<Version> {
+pub(crate) fn number(text: &str) -> Option<Version> {
     let dotted = pattern!(r"(\d+\.\d+(?:\.\d+)?)").extract(text);
     dotted.or_else(|| pattern!(r"(\d+)").extract(text))?.parse().ok()
 }
@@ -27,7 +27,7 @@ pub(super) fn stem(path: &str) -> String {
     [".exe", ".bat", ".cmd"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name).to_owned()
 }
 
-pub(super) fn is_linker(name: &str) -> bool {
+pub(crate) fn is_linker(name: &str) -> bool {
     pattern!(r"(?:^|-)ld(?:64)?(?:[-._].*)?$").is_match(&stem(name))
 }
 

@@ -6,6 +6,7 @@ use super::case::Case;
 use super::header;
 use super::inquiry::Inquiry;
 use super::retry::{Flags, Retry};
+use super::sort::Sort;
 use crate::finding::{Cause, Finding, FixKind};
 use crate::knowledge::dependencies::owner_of_file;
 use crate::machine::path;
@@ -128,7 +129,7 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
     let site = case.site;
     let command = case.invocation(false);
     let searched = header::searched(site, command.as_ref());
-    let by_table = case.finding.detail.as_ref().filter(|_| case.finding.rule.starts_with("api-"));
+    let by_table = case.finding.detail.as_ref().filter(|_| case.is(Sort::ApiChange));
     let name =
         unknown_name(case).or_else(|| by_table.filter(|name| pattern!(r"^\w+$").is_match(name)).cloned());
     let name = name.as_deref();
@@ -194,7 +195,7 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
 
 /// Holds what the tables say of a name to the first copy of the dependency on the include path.
 fn installed_copy(case: &Case, searched: &[String], name: &str, word: &Pattern) -> Option<Finding> {
-    let (site, dependency) = (case.site, case.subject().filter(|_| case.finding.rule.starts_with("api-"))?);
+    let (site, dependency) = (case.site, case.subject().filter(|_| case.is(Sort::ApiChange))?);
     let is_its = |file: &String| owner_of_file(file) == Some(dependency) && site.is_file(file);
     let headers_in = |folder: &String| {
         let entries = site.within(folder).into_iter();

@@ -2,6 +2,7 @@
 
 use super::inquiry::Inquiry;
 use super::invocation::Invocation;
+use super::sort::Sort;
 use super::trail::Trail;
 use crate::finding::{Cause, Certainty, Finding, FixKind, Severity};
 use crate::machine::path;
@@ -16,6 +17,10 @@ pub(super) struct Case<'a> {
 impl<'a> Case<'a> {
     pub(super) fn subject(&self) -> Option<&'a str> {
         self.finding.subject.as_deref()
+    }
+
+    pub(super) fn is(&self, sort: Sort) -> bool {
+        sort.covers(self.finding)
     }
 
     /// The log's lines from `before` above the finding to `after` below it.

@@ -10,7 +10,7 @@ use crate::knowledge::symbols;
 use crate::loader::advice::Name;
 use crate::loader::slice_for;
 use crate::machine::path;
-use crate::text::base_name;
+use crate::text::{base_name, library_name};
 
 /// The C++ names that are demangled in one file, in search of a match.
 const MOST_CANDIDATES: usize = 2000;
@@ -148,12 +148,10 @@ pub(super) fn flags_for(
     let is_searched = library::searched(site, command).iter().any(|own| site.real(own) == site.real(folder));
     let (is_shared, spelt) = (!file.ends_with(".a") && !file.ends_with(".o"), site.spell(folder));
     let last = match base_name(file).starts_with("lib") && (is_shared || is_searched) {
-        true if is_searched => vec![format!("-l{}", library::short_name(file))],
-        true => vec![
-            format!("-L{spelt}"),
-            format!("-Wl,-rpath,{spelt}"),
-            format!("-l{}", library::short_name(file)),
-        ],
+        true if is_searched => vec![format!("-l{}", library_name(file))],
+        true => {
+            vec![format!("-L{spelt}"), format!("-Wl,-rpath,{spelt}"), format!("-l{}", library_name(file))]
+        }
         false => vec![site.spell(file)],
     };
     let guard = if is_shared { "-Wl,--no-as-needed".to_owned() } else { format!("-Wl,-u,{symbol}") };

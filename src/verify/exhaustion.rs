@@ -2,18 +2,15 @@
 
 use super::case::Case;
 use super::retry::Retry;
+use super::sort::Sort;
 use crate::finding::{Cause, Certainty, Finding, FixKind};
 use crate::machine::{path, resources};
-use crate::text::{contains_any, shell_word};
+use crate::text::{contains_any, shell_word, size};
 
 /// A compiler deletes its partial output, so a disk that filled up has a little room again.
 const LITTLE_ROOM: u64 = 64 << 20;
 /// An address space above this limits no build.
 const AMPLE_LIMIT: u64 = 32 << 30;
-
-fn megabytes(bytes: u64) -> String {
-    if bytes < 1 << 20 { format!("{} kB", bytes >> 10) } else { format!("{} MB", bytes >> 20) }
-}
 
 /// A limit in bytes that the command sets with `ulimit`, which counts in units of `unit`.
 fn set_by_command(case: &Case, options: &[&str], unit: u64) -> Option<(u64, String)> {
@@ -36,7 +33,7 @@ fn under_limit(
     let retry = setting
         .and_then(|setting| Retry::new(site).replace(&setting, "true"))
         .unwrap_or_else(|| Retry::new(site).after(lifted));
-    case.proved(cause, format!("the build runs under a limit of {} on {what}", megabytes(limit)))
+    case.proved(cause, format!("the build runs under a limit of {} on {what}", size(limit)))
         .notes([format!("that is `ulimit {option}` of its processes")])
         .fix(
             FixKind::Environment,
@@ -47,18 +44,18 @@ fn under_limit(
 
 pub(super) fn check_memory(case: &Case) -> Option<Finding> {
     let site = case.site;
-    let seen = site.scene.sightings().filter(|_| case.finding.rule.starts_with("memory-"))?;
+    let seen = site.scene.sightings().filter(|_| case.is(Sort::MemoryRanOut))?;
     let was_killed = contains_any(&case.finding.location.text, &["Killed", "signal 9", "SIGKILL", "137"]);
     if let Some(kills @ 1..) = seen.oom_kills {
         let memory = resources::memory(&site.machine);
-        let size = memory.map(|memory| match memory.limit {
-            Some(limit) => format!("this job's control group may use {}", megabytes(limit)),
-            None => format!("this machine has {}", megabytes(memory.total)),
+        let room = memory.map(|memory| match memory.limit {
+            Some(limit) => format!("this job's control group may use {}", size(limit)),
+            None => format!("this machine has {}", size(memory.total)),
         });
         let mut finding = case.confirmed(
             [format!("the kernel killed {kills} process(es) for lack of memory during the build")]
                 .into_iter()
-                .chain(size),
+                .chain(room),
         );
         let one_job = ["MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "CARGO_BUILD_JOBS"]
             .iter()
@@ -91,7 +88,7 @@ pub(super) fn check_memory(case: &Case) -> Option<Finding> {
 
 pub(super) fn check_disk(case: &Case) -> Option<Finding> {
     let site = case.site;
-    if case.finding.rule == "disk-file-size-limit" {
+    if case.is(Sort::FileSizeLimit) {
         let typed = set_by_command(case, &["-f"], 512);
         let limit = site.scene.sightings()?.file_limit.or(typed.as_ref().map(|(limit, _)| *limit))?;
         return Some(under_limit(
@@ -121,11 +118,8 @@ pub(super) fn check_disk(case: &Case) -> Option<Finding> {
             "the build's disks have room now, but what filled them may have been deleted since".into(),
         ));
     };
-    let state = if full.is_out_of_inodes {
-        "no inode left".into()
-    } else {
-        format!("only {} free", megabytes(full.free))
-    };
+    let state =
+        if full.is_out_of_inodes { "no inode left".into() } else { format!("only {} free", size(full.free)) };
     let mut finding =
         case.proved(Cause::DiskFull, format!("the disk that holds `{}` has {state}", site.spell(folder)));
     let roomy = ["/var/tmp", "/tmp"]

@@ -2,9 +2,9 @@
 
 use super::case::Case;
 use super::load;
+use super::sort::{self, Sort};
 use crate::binary::Version;
 use crate::finding::{Cause, Finding, FixKind, Severity};
-use crate::text::contains_any;
 use crate::toolchain::cuda::{Driver, Gpus, kernel_module};
 use crate::toolchain::doctor::driver::{Demand, too_old};
 
@@ -20,8 +20,8 @@ fn runtime(case: &Case) -> Option<(String, Version)> {
 }
 
 pub(super) fn check_driver(case: &Case) -> Option<Finding> {
-    let (site, rule) = (case.site, case.finding.rule.as_str());
-    if !contains_any(rule, &["cuda", "nvidia", "torch"]) {
+    let site = case.site;
+    if !["cuda", "nvidia", "torch", "triton"].contains(&sort::family(case.finding)) {
         return None;
     }
     let Some(driver) = Driver::find(site) else {
@@ -34,19 +34,19 @@ pub(super) fn check_driver(case: &Case) -> Option<Finding> {
             .because("CUDA's runtime says that the driver is too old when there is none at all.")
             .notes(["the loader finds no `libcuda.so.1`".into()].into_iter().chain(module))
             .fix(FixKind::Install, "install the NVIDIA driver, or run the program on a machine with a GPU; start a container with `--gpus all`", None);
-        return (rule != "cuda-stub-driver")
+        return (!case.is(Sort::StubDriver))
             .then_some(Finding { wont_help: vec!["another version of the CUDA toolkit".into()], ..finding });
     };
     let version = driver.version.as_ref()?;
     let seen = format!("the driver is `{}`, version {version}", site.show(&driver.file));
-    if rule == "cuda-driver-insufficient" {
+    if case.is(Sort::DriverInsufficient) {
         let (place, cuda) = runtime(case)?;
         let demand = Demand { place, cuda, is_toolkit: false };
         let misfit =
             too_old(version, Some(&driver), &demand).filter(|misfit| misfit.severity == Severity::Error);
         return Some(misfit.map_or_else(|| case.open(seen), |misfit| load::adopt(case, misfit)));
     }
-    if rule != "cuda-no-device" {
+    if !case.is(Sort::NoDevice) {
         return None;
     }
     let hidden =

@@ -6,6 +6,7 @@ use super::invocation::Invocation;
 use super::prefixes::{self, FLAG_VARIABLES};
 use super::project::is_installed;
 use super::retry::{Flags, Retry};
+use super::sort::Sort;
 use super::{library, pkg_config, toolbox};
 use crate::finding::{Cause, Finding, FixKind};
 use crate::knowledge::packages;
@@ -226,7 +227,7 @@ fn absent(case: &Case, name: &str, searched: &[String], aloof: Option<&Copy>) ->
     }
     let seen = format!("it is in none of the {} folders on the include path", searched.len());
     let mut finding = super::package::absent(case, seen, aloof.is_none());
-    if case.finding.rule == "missing-header" {
+    if case.is(Sort::PlainAbsence) {
         finding.summary = format!("the header `{name}` is not installed");
     }
     Some(aloof.iter().fold(finding, |finding, copy| {

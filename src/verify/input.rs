@@ -3,6 +3,7 @@
 use super::case::Case;
 use super::inquiry::Inquiry;
 use super::retry::Retry;
+use super::sort::Sort;
 use super::{library, load, toolbox};
 use crate::binary::{self, Defect, Format};
 use crate::finding::{Cause, Finding, FixKind};
@@ -139,7 +140,7 @@ fn unreadable(case: &Case, file: &str, defect: &Defect) -> Option<Finding> {
 /// A file of the right architecture, in which only `check` or a look at its index can find a fault.
 fn damaged(case: &Case, file: &str) -> Option<Finding> {
     let site = case.site;
-    if case.finding.rule.ends_with("index") {
+    if case.is(Sort::ArchiveWithoutIndex) {
         let has_index = site.machine.read(file).ok()?.get(8..).is_some_and(|first| {
             first.starts_with(b"/ ") || first.starts_with(b"/SYM64/") || first.starts_with(b"#1/")
         });
@@ -165,15 +166,8 @@ fn missing_slice(case: &Case, file: &str, has: &str, wanted: &str) -> Finding {
     )
 }
 
-/// The version of the format of one of an SDK's stubs.
-fn stub_format(site: &Inquiry, file: &str) -> Option<u32> {
-    let text = site.machine.read_text(file)?;
-    let version = pattern!(r#"tapi-tbd-v(\d)|tbd-version: *(\d)|"tapi_tbd_version": *(\d)"#).extract(&text);
-    version.map_or(Some(if text.starts_with('{') { 5 } else { 1 }), |version| version.parse().ok())
-}
-
 fn stub(case: &Case, file: &str) -> Option<Finding> {
-    let (site, format) = (case.site, stub_format(case.site, file)?);
+    let (site, format) = (case.site, case.site.stub_format(file)?);
     let mut finding = case.confirmed([format!(
         "`{}` is a sound stub of format {format}, which this linker cannot read",
         site.show(file)
@@ -182,7 +176,7 @@ fn stub(case: &Case, file: &str) -> Option<Finding> {
     let sdk = path::ancestors(file).find(|folder| site.is_file(&path::join(folder, "usr/lib/libSystem.tbd")));
     let older = |other: &String| {
         Some((
-            stub_format(site, &path::join(other, "usr/lib/libSystem.tbd")).filter(|own| *own < format)?,
+            site.stub_format(&path::join(other, "usr/lib/libSystem.tbd")).filter(|own| *own < format)?,
             other.clone(),
         ))
     };

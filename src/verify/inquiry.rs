@@ -13,8 +13,9 @@ use super::project::Project;
 use super::steps::{self, Steps};
 use super::trail::Trail;
 use super::{Scene, python};
-use crate::binary::{self, Defect, Description};
+use crate::finding::Finding;
 use crate::machine::{Node, path};
+use crate::package::Options;
 use crate::rules::RuleSet;
 use crate::text::{contains_any, starts_with_any};
 use crate::toolchain;
@@ -23,14 +24,13 @@ const SEARCH_TIME: Duration = Duration::from_secs(10);
 
 pub(crate) struct Inquiry<'a> {
     pub(crate) scene: &'a Scene,
-    pub(super) system: toolchain::Site,
+    /// Its variables include those that the command itself sets.
+    system: toolchain::Site,
     pub(super) rules: &'a RuleSet,
     pub(super) trail: Trail,
     pub(super) steps: Steps,
     /// The steps that run a compiler.
     pub(super) typed: Vec<Invocation>,
-    /// With what the command itself sets.
-    pub(crate) env: BTreeMap<String, String>,
     /// The build's working folders that still exist, ours first.
     pub(super) worked_in: Vec<String>,
     /// When the log ended.
@@ -41,6 +41,9 @@ pub(crate) struct Inquiry<'a> {
     python: OnceCell<Vec<String>>,
     pub(super) package_includes: OnceCell<Vec<String>>,
     pub(super) compiler: OnceCell<Option<super::toolbox::Defaults>>,
+    /// What `doctor` finds wrong with the compilers.
+    pub(super) compiler_errors: OnceCell<Vec<Finding>>,
+    pub(super) check_options: OnceCell<Options>,
 }
 
 impl std::ops::Deref for Inquiry<'_> {
@@ -72,7 +75,7 @@ impl<'a> Inquiry<'a> {
             let value = [name, "PWD", "HOME"].into_iter().fold(value.to_owned(), expand);
             env.insert(name.into(), value);
         }
-        let system = toolchain::Site::new(scene.root.as_deref(), env.clone(), &[])?;
+        let system = toolchain::Site::new(scene.root.as_deref(), env, &[])?;
 
         let mut worked_in = Vec::new();
         let seen = scene.sightings().into_iter().flat_map(|seen| seen.folders.iter().rev());
@@ -86,7 +89,6 @@ impl<'a> Inquiry<'a> {
                 worked_in.push(real);
             }
         }
-        let (project, prefixes, python, package_includes, compiler) = Default::default();
         let typed = steps.0.iter().filter_map(|step| Invocation::among(step, None)).collect();
         let deadline = Instant::now() + SEARCH_TIME;
         Ok(Self {
@@ -96,15 +98,16 @@ impl<'a> Inquiry<'a> {
             trail,
             steps,
             typed,
-            env,
             worked_in,
             ended,
             deadline,
-            project,
-            prefixes,
-            python,
-            package_includes,
-            compiler,
+            project: OnceCell::new(),
+            prefixes: OnceCell::new(),
+            python: OnceCell::new(),
+            package_includes: OnceCell::new(),
+            compiler: OnceCell::new(),
+            compiler_errors: OnceCell::new(),
+            check_options: OnceCell::new(),
         })
     }
 
@@ -175,15 +178,6 @@ impl<'a> Inquiry<'a> {
         self.machine.show_tidy(path)
     }
 
-    pub(super) fn is_file(&self, path: &str) -> bool {
-        matches!(self.machine.resolve(path), Ok((_, Node::File)))
-    }
-
-    /// The paths of what `folder` holds.
-    pub(crate) fn within(&self, folder: &str) -> Vec<String> {
-        self.machine.list(folder).keys().map(|name| path::join(folder, name)).collect()
-    }
-
     pub(crate) fn metadata(&self, path: &str) -> Option<std::fs::Metadata> {
         std::fs::metadata(self.machine.host_path(&self.machine.resolve(path).ok()?.0)).ok()
     }
@@ -195,10 +189,6 @@ impl<'a> Inquiry<'a> {
             self.metadata(path).into_iter().flat_map(|file| [file.modified(), file.created()]).flatten()
         };
         self.scene.root.is_none() && times(path).any(|time| time > self.ended + Duration::from_millis(20))
-    }
-
-    pub(crate) fn describe(&self, path: &str) -> Description {
-        binary::describe(&self.machine.read(path).map_err(|_| Defect::Unreadable)?)
     }
 
     /// Whether `path` lies where package managers unpack a build, and delete it afterwards.

@@ -5,21 +5,13 @@ use super::inquiry::Inquiry;
 use super::invocation::Invocation;
 use super::prefixes::{self, FLAG_VARIABLES};
 use super::retry::{Flags, Retry};
+use super::sort::Sort;
 use super::{flag, is_compiler, package, toolbox};
 use crate::binary::{self, Defect};
 use crate::finding::{Cause, Finding, FixKind};
 use crate::loader::slice_for;
 use crate::machine::{Miss, path};
-use crate::text::{base_name, shell_word};
-
-/// The name after `-l`, from a flag or a file's name.
-pub(super) fn short_name(subject: &str) -> &str {
-    let name = subject.strip_prefix("-l").filter(|name| !name.starts_with(':'));
-    name.or_else(|| {
-        pattern!(r"^(?:-l:)?(?:lib)?(.+?)(?:\.(?:lib|a|so[.\d]*|dylib|tbd))?$").extract(base_name(subject))
-    })
-    .unwrap_or(subject)
-}
+use crate::text::{base_name, library_name, shell_word};
 
 /// The files that `-l` takes for a name, in the linker's order.
 pub(super) fn file_names(name: &str, is_static: bool) -> Vec<String> {
@@ -125,12 +117,12 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
     }
     let command = case.invocation(true);
     let is_static = command.as_ref().is_some_and(|command| command.has("-static"))
-        || case.finding.rule.contains("static")
+        || case.is(Sort::StaticLink)
         || case.finding.location.text.contains("static library");
     let names = match subject.strip_prefix("-l") {
         Some(name) => file_names(name, is_static),
         None if pattern!(r"\.(?:o|a|lib|so[.\d]*)$").is_match(subject) => vec![subject.to_owned()],
-        None => file_names(short_name(subject), is_static),
+        None => file_names(library_name(subject), is_static),
     };
     let arch = toolbox::target_arch(site, command.as_ref());
     let searched = searched(site, command.as_ref());
@@ -158,7 +150,7 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
     if let Some(link) = on_path().find(|file| site.machine.resolve(file) == Err(Miss::Dangling)) {
         return Some(unlinkable(case, format!("`{}` is a link to nothing", site.show(&link)), &link));
     }
-    let stem = format!("lib{}.so.", short_name(subject));
+    let stem = format!("lib{}.so.", library_name(subject));
     let own = site.project().files().cloned();
     if let Some(file) = searched
         .iter()
@@ -184,7 +176,7 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
     }
     let seen = format!("`{}` is in none of the {} folders on the link path", names[0], searched.len());
     let mut finding = package::absent(case, seen, fit.is_none());
-    if case.finding.rule == "missing-library" {
+    if case.is(Sort::PlainAbsence) {
         finding.summary = format!("the library for `{subject}` is not installed");
     }
     finding.fixes.extend(
@@ -255,7 +247,7 @@ pub(super) fn for_other_arch(case: &Case, file: &str, arch: &str, fit: Option<&C
     if is_own {
         return super::input::remake(finding, site, file);
     }
-    let key = format!("lib:{}", short_name(file));
+    let key = format!("lib:{}", library_name(file));
     finding
         .fixes
         .extend(toolbox::install(site, &[key]).filter(|_| binary::same_arch(arch, std::env::consts::ARCH)));

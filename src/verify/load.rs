@@ -5,7 +5,6 @@ use super::inquiry::Inquiry;
 use super::retry::Retry;
 use super::{library, package, toolbox};
 use crate::finding::{Cause, Finding, FixKind, Report, Severity};
-use crate::loader::Target;
 use crate::machine::path;
 use crate::package::{self as packages, Options};
 use crate::text::base_name;
@@ -14,7 +13,11 @@ use crate::text::base_name;
 const MOST_SUSPECTS: usize = 300;
 
 /// What `check` needs to load a binary as this build would.
-pub(super) fn options(site: &Inquiry) -> Options {
+pub(super) fn options<'s>(site: &'s Inquiry) -> &'s Options {
+    site.check_options.get_or_init(|| gather_options(site))
+}
+
+fn gather_options(site: &Inquiry) -> Options {
     let named = site.commands().flat_map(|command| {
         command
             .values("-L")
@@ -30,16 +33,15 @@ pub(super) fn options(site: &Inquiry) -> Options {
     search.dedup();
     Options {
         root: site.scene.root.clone(),
-        target: Target { inherited_env: site.env.clone().into_iter().collect(), ..Target::default() },
-        loaded_by: None,
         search: search.iter().map(|folder| site.machine.host_path(folder)).collect(),
+        ..Options::inheriting(site.env.clone())
     }
 }
 
 /// What `check` says of one file.
 pub(super) fn judge(site: &Inquiry, file: &str) -> Option<Report> {
     let progress = indicatif::ProgressBar::hidden();
-    let (report, _) = packages::check(&[site.machine.host_path(file)], &options(site), &progress).ok()?;
+    let (report, _) = packages::check(&[site.machine.host_path(file)], options(site), &progress).ok()?;
     Some(report)
 }
 
@@ -175,8 +177,8 @@ pub(super) fn copy_of(site: &Inquiry, name: &str, user: Option<&str>) -> Option<
     let name = base_name(name).to_owned();
     let linked = options(site)
         .search
-        .into_iter()
-        .filter_map(|folder| Some(path::join(&site.machine.enter(&folder).ok()?, &name)));
+        .iter()
+        .filter_map(|folder| Some(path::join(&site.machine.enter(folder).ok()?, &name)));
     let others = library::copies(site, std::slice::from_ref(&name))
         .into_iter()
         .filter(|copy| !copy.is_aloof)

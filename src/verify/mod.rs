@@ -2,8 +2,8 @@
 //!
 //! A finding becomes `verified` only on evidence from this machine about this failure, so
 //! [`origin`] speaks first. Paths from the log are opened and never run; the only programs that
-//! run are those to which `CC`, its like or `PATH` lead, through [`toolbox`]. Each check is a
-//! function from a [`Case`] to its new finding, or to `None` where the machine has nothing to say.
+//! run are those to which `CC`, its like or `PATH` lead, which [`toolchain`](crate::toolchain) starts.
+//! Each check is a function from a [`Case`] to its new finding, or to `None` where the machine has nothing to say.
 
 mod api;
 mod case;
@@ -19,7 +19,6 @@ mod invocation;
 mod leftover;
 mod library;
 mod load;
-mod makefile;
 mod module;
 mod origin;
 mod package;
@@ -33,6 +32,7 @@ mod python;
 mod retry;
 mod scene;
 mod side_log;
+mod sort;
 mod steps;
 mod symbol;
 mod tool;
@@ -49,7 +49,8 @@ pub(crate) use side_log::is_side_log;
 use case::Case;
 use trail::Trail;
 
-use crate::finding::{Cause, Certainty, Finding, Report};
+use crate::finding::{Cause, Certainty, Finding, Fix, Report};
+use crate::text::contains_any;
 
 /// Later findings are left as the log has them.
 const MOST_VERIFIED: usize = 8;
@@ -78,7 +79,8 @@ pub(crate) fn verify(report: &mut Report, site: &Inquiry) {
             continue;
         }
         let outer = examine(&case);
-        let continued = side_log::continued(site, finding, &case.passage(30, 30)).filter(|_| index == 0);
+        let continued =
+            (index == 0).then(|| side_log::continued(site, finding, &case.passage(30, 30))).flatten();
         let inner = continued.and_then(|mut continued| {
             let file = std::fs::File::open(&continued.file).ok()?;
             let trail = Trail::read(file, continued.finding.location.line.as_slice());
@@ -122,7 +124,7 @@ fn examine(case: &Case) -> Finding {
     if let Some(reason) = origin::unanchored(case) {
         return case.open(format!("not tested here: {reason}"));
     }
-    let is_at_load = case.finding.rule.contains("load") || contains_loader(case.finding);
+    let is_at_load = is_from_loader(case.finding);
     let checks: &[fn(&Case) -> Option<Finding>] = match case.finding.cause {
         MissingHeader => &[header::check],
         MissingLibrary => &[library::check],
@@ -152,26 +154,29 @@ fn examine(case: &Case) -> Finding {
     };
     let Some(mut finding) = checks.iter().find_map(|check| check(case)) else { return case.finding.clone() };
     // A prebuilt wheel is a way round whatever the machine shows.
-    let is_wheel = |fix: &&crate::finding::Fix| {
-        fix.command.as_ref().is_some_and(|command| command.contains("--only-binary"))
-    };
+    let is_wheel = |fix: &&Fix| fix.command.as_ref().is_some_and(|command| command.contains("--only-binary"));
     if !finding.fixes.iter().any(|fix| is_wheel(&fix)) && finding.severity == case.finding.severity {
         finding.fixes.extend(case.finding.fixes.iter().filter(is_wheel).cloned());
     }
     finding
 }
 
-fn contains_loader(finding: &Finding) -> bool {
-    crate::text::contains_any(
+fn is_from_loader(finding: &Finding) -> bool {
+    contains_any(
         &finding.location.text,
-        &["while loading", "ImportError", "OSError", "dlopen", "symbol lookup error"],
+        &[
+            "while loading",
+            "ImportError",
+            "OSError",
+            "dlopen",
+            "symbol lookup error",
+            "Inconsistency detected by ld.so",
+        ],
     )
 }
 
 fn link_error(case: &Case) -> Option<Finding> {
-    let is_from_linker = crate::text::contains_any(
-        &case.finding.location.text,
-        &["undefined", "referenced from", "unresolved"],
-    );
+    let is_from_linker =
+        contains_any(&case.finding.location.text, &["undefined", "referenced from", "unresolved"]);
     is_from_linker.then(|| symbol::check(case))?
 }

@@ -3,6 +3,7 @@
 use super::case::Case;
 use super::inquiry::Inquiry;
 use super::retry::Retry;
+use super::sort::Sort;
 use crate::finding::{Cause, Finding, FixKind};
 use crate::machine::path;
 use crate::text::{base_name, shell_word};
@@ -63,14 +64,13 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
     let name =
         pattern!(r"No module named '?([A-Za-z_]\w*)(?:[.'\s]|$)").extract(&case.finding.location.text)?;
     let is_whole = !case.subject()?.contains('.') || installed(site, name).is_none();
-    let is_plain = ["python-no-module", "python-no-module-in-isolation", "python-no-pkg-resources"]
-        .contains(&case.finding.rule.as_str());
-    let environment = site.python_folders().first().filter(|_| is_whole && is_plain)?;
+
+    let environment = site.python_folders().first().filter(|_| is_whole && case.is(Sort::NoModule))?;
     let distribution = DISTRIBUTIONS
         .iter()
         .find(|(module, _)| *module == name)
         .map_or(name, |(_, distribution)| distribution);
-    let is_isolated = (case.trail.shows_isolation || case.finding.rule.ends_with("in-isolation"))
+    let is_isolated = (case.trail.shows_isolation || case.is(Sort::NoModuleInIsolation))
         && !site.steps.mentions("--no-build-isolation")
         && site.var("PIP_NO_BUILD_ISOLATION") != Some("0");
     let found = installed(site, name);

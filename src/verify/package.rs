@@ -4,18 +4,16 @@ use super::case::Case;
 use super::inquiry::Inquiry;
 use super::prefixes::{library_folders, prefix_of};
 use super::retry::Retry;
+use super::sort::{self, Sort};
 use super::{header, library, module, pkg_config, toolbox};
-use crate::finding::{Cause, Certainty, Finding, Fix, FixKind};
+use crate::finding::{Cause, Certainty, Finding, FixKind};
 use crate::knowledge::packages::{self, Package};
 use crate::machine::path;
-use crate::text::{base_name, contains_any};
+use crate::text::base_name;
 
 /// The package that the finding's rule asks for, where the tables know it.
 pub(super) fn known(case: &Case) -> Option<Package> {
-    let keys = &case.finding.leads.wanted;
-    keys.iter()
-        .find_map(|key| packages::common(key))
-        .or_else(|| keys.iter().find_map(|key| packages::find(key)))
+    packages::find(packages::best_key(&case.finding.leads.wanted)?)
 }
 
 /// Confirms that something is not installed, and installs it with this machine's package manager.
@@ -32,20 +30,9 @@ pub(super) fn absent(case: &Case, seen: String, is_nowhere: bool) -> Finding {
         finding.explanation.clear();
     }
     if let Some(install) = toolbox::install(site, &finding.leads.wanted) {
-        let is_same = |fix: &Fix| {
-            fix.command
-                .as_ref()
-                .zip(install.command.as_ref())
-                .is_some_and(|(own, new)| own.contains(new.as_str()))
-        };
         // The log's own command may name the packages of further errors too.
-        if !finding.fixes.first().is_some_and(|fix| {
-            is_same(fix)
-                && fix
-                    .command
-                    .as_ref()
-                    .is_some_and(|own| own.starts_with(&install.command.clone().unwrap_or_default()))
-        }) {
+        let own = finding.fixes.first().and_then(|fix| fix.command.as_ref());
+        if !own.zip(install.command.as_ref()).is_some_and(|(own, new)| own.starts_with(new)) {
             finding.fixes.retain(|fix| fix.kind != FixKind::Install);
             finding.fixes.insert(0, install);
         }
@@ -178,7 +165,7 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
         });
     }
     // A package's own description is needed where its tool asks for that, and a library alone is not.
-    let needs_description = finding.rule.starts_with("pkg-config") || finding.rule == "cmake-no-config-file";
+    let needs_description = case.is(Sort::NoPcFile) || case.is(Sort::NoCmakeConfigFile);
     let usable = own.iter().chain(related.iter().filter(|_| !needs_description));
     let installed = related.iter().find(|trace| trace.is_searched);
     if let Some(trace) = usable
@@ -219,9 +206,8 @@ fn unsearched(case: &Case, name: &str, file: &str) -> Finding {
         *prefix != folder && file.starts_with(prefix) && site.is_folder(&path::join(prefix, "include"))
     });
     let retry = Retry::new(site);
-    let is_cmake = case.finding.rule.starts_with("cmake")
-        || contains_any(&case.passage(30, 10), &["CMake Error"])
-            && !case.finding.rule.starts_with("pkg-config");
+    let is_cmake = sort::family(case.finding) == "cmake"
+        || case.passage(30, 10).contains("CMake Error") && !case.is(Sort::NoPcFile);
     let (how, retry) = match prefix {
         Some(prefix) if is_cmake || file.ends_with(".cmake") => (
             format!("name `{}` in `CMAKE_PREFIX_PATH`", site.show(prefix)),

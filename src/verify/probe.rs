@@ -2,6 +2,7 @@
 
 use super::case::Case;
 use super::retry::Retry;
+use super::sort;
 use super::{flag, load};
 use crate::finding::{Cause, Certainty, Finding, FixKind, Severity};
 use crate::text::{base_name, contains_word};
@@ -15,16 +16,13 @@ fn errors(case: &Case, topics: &[Topic]) -> impl Iterator<Item = Finding> + use<
 /// A flag with which the compiler can build nothing, and which the failed command has too.
 pub(super) fn check_flags(case: &Case) -> Option<Finding> {
     let (site, passage) = (case.site, case.passage(30, 4));
-    // `doctor`'s first remedy names the flag without which its probe succeeds.
     let blamed = |own: &Finding| {
-        let remedy = own.fixes.first().filter(|fix| fix.kind == FixKind::Flag)?;
-        pattern!(r"`(-[^`]+)`")
-            .extract(&remedy.summary)
-            .filter(|flag| passage.contains(flag))
-            .map(str::to_owned)
+        let comes_first = own.fixes.first().is_some_and(|fix| fix.kind == FixKind::Flag);
+        own.leads.flag.clone().filter(|flag| comes_first && passage.contains(flag))
     };
-    let (flag, own) = errors(case, &[Topic::Compilers]).find_map(|own| Some((blamed(&own)?, own)))?;
-    let mut finding = load::adopt(case, own);
+    let errors = site.compiler_errors.get_or_init(|| errors(case, &[Topic::Compilers]).collect());
+    let (flag, own) = errors.iter().find_map(|own| Some((blamed(own)?, own)))?;
+    let mut finding = load::adopt(case, own.clone());
     // A build folder remembers the flag, which `doctor` does not know.
     let without = flag::source(site, &flag)?.replaced(Retry::new(site), site, &flag, "");
     finding.fixes[0].command = without.and_then(|retry| retry.text());
@@ -35,9 +33,7 @@ pub(super) fn check_flags(case: &Case) -> Option<Finding> {
 pub(super) fn check_toolchain(case: &Case) -> Option<Finding> {
     let finding = case.finding;
     let is_about = |words: &[&str]| {
-        words
-            .iter()
-            .any(|word| contains_word(&finding.rule, word) || contains_word(&finding.location.text, word))
+        words.iter().any(|word| sort::family(finding) == *word || contains_word(&finding.location.text, word))
     };
     let topics: &[Topic] = match () {
         () if is_about(&["cuda", "nvcc", "nvidia"]) => &[Topic::Cuda],

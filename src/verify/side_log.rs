@@ -6,10 +6,11 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use super::inquiry::Inquiry;
+use super::sort::Sort;
 use crate::diagnose::Explainer;
 use crate::finding::{Cause, Finding, LogSummary, Severity};
 use crate::machine::path;
-use crate::text::{base_name, contains_any, contains_word, decode};
+use crate::text::{base_name, contains_any, contains_word, decode, library_name};
 
 const LONGEST_LOG: u64 = 64 << 20;
 /// Where each tool keeps its log, from the folder that it configures.
@@ -83,11 +84,7 @@ fn last_check(name: &str, lines: &[&str]) -> Option<std::ops::Range<usize>> {
 
 /// Whether the finding says no more than that a configure step failed.
 fn is_vague(finding: &Finding) -> bool {
-    finding.cause == Cause::Unknown
-        || contains_any(
-            &finding.rule,
-            &["broken-compiler", "configure-cannot-run", "mkmf-no-compiler", "vcpkg-"],
-        )
+    finding.cause == Cause::Unknown || Sort::ConfigureFailed.covers(finding)
 }
 
 /// The finding behind `finding`, if a configure step's log has one.
@@ -117,7 +114,7 @@ pub(super) fn continued(site: &Inquiry, finding: &Finding, passage: &str) -> Opt
         let stem = finding
             .subject
             .as_deref()
-            .map(|subject| super::library::short_name(subject.split('.').next().unwrap_or(subject)));
+            .map(|subject| library_name(subject.split('.').next().unwrap_or(subject)));
         let is_tied = name == "config.log" && passage.contains("... no\nconfigure: error")
             || is_vague(finding)
             || stem.is_some_and(|stem| stem.len() > 2 && contains_word(&told, stem));

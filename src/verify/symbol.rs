@@ -9,7 +9,7 @@ use crate::finding::{Cause, Finding, FixKind};
 use crate::knowledge::symbols;
 use crate::loader::advice::Name;
 use crate::machine::path;
-use crate::text::{base_name, shell_word};
+use crate::text::{base_name, library_name, shell_word};
 
 pub(super) fn check(case: &Case) -> Option<Finding> {
     let site = case.site;
@@ -76,7 +76,7 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
         .take_while(|_| site.has_time())
         .filter_map(define)
         .find(|(_, name)| name.is_same(&wanted))?;
-    (library::short_name(&file) != "c").then(|| not_linked(case, command.as_ref(), &inputs, &file, &name))
+    (library_name(&file) != "c").then(|| not_linked(case, command.as_ref(), &inputs, &file, &name))
 }
 
 fn out_of_order(case: &Case, command: &Invocation, at: usize, file: &str, wanted: &Name) -> Finding {
@@ -142,9 +142,9 @@ fn not_linked(
     name: &Name,
 ) -> Finding {
     let (site, shown) = (case.site, case.site.show(file));
-    let stem = library::short_name(file);
+    let stem = library_name(file);
     if let Some((_, other)) =
-        inputs.iter().find(|(_, other)| library::short_name(other) == stem && !other.ends_with(".o"))
+        inputs.iter().find(|(_, other)| library_name(other) == stem && !other.ends_with(".o"))
     {
         let (other, spelt) = (site.show(other), [site.spell(file)]);
         return case

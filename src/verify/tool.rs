@@ -3,6 +3,7 @@
 use super::case::Case;
 use super::inquiry::Inquiry;
 use super::retry::Retry;
+use super::sort::Sort;
 use super::{package, toolbox};
 use crate::finding::{Cause, Finding, FixKind};
 use crate::machine::path;
@@ -106,7 +107,7 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
         ));
     }
     // Another release of Automake cannot stand in by itself, and the rule knows what does.
-    if case.finding.rule == "automake-rerun" {
+    if case.is(Sort::AutomakeRerun) {
         return Some(case.confirmed([format!("`{name}` is in no folder on `PATH`")]));
     }
     if let Some(finding) = under_other_name(case, &name) {

@@ -1,5 +1,4 @@
-//! What the machine's own tools say. This is the only place in verification that starts a program,
-//! and it starts only one that `CC`, `CXX`, `FC` or `PATH` leads to.
+//! What the machine's own tools say. Only a program that `CC`, `CXX`, `FC` or `PATH` leads to is asked.
 
 use super::inquiry::Inquiry;
 use super::invocation::Invocation;
@@ -8,6 +7,7 @@ use crate::finding::Fix;
 use crate::knowledge::packages;
 use crate::machine::path;
 use crate::text::{base_name, contains_any};
+use crate::toolchain;
 use crate::toolchain::compiler::{Compiler, Language, Stage};
 use crate::toolchain::which::{Chain, Program};
 
@@ -122,8 +122,8 @@ pub(super) fn library_folders(site: &Inquiry, command: Option<&Invocation>) -> V
 
 /// The command that installs the first of `keys` that the tables know, on this machine.
 pub(super) fn install(site: &Inquiry, keys: &[String]) -> Option<Fix> {
-    let common = keys.iter().find(|key| packages::common(key).is_some());
-    common.into_iter().chain(keys).find_map(|key| crate::toolchain::install(site, key))
+    let mut keys = packages::best_key(keys).into_iter().chain(keys.iter().map(String::as_str));
+    keys.find_map(|key| toolchain::install(site, key))
 }
 
 /// Whether this machine has the system package manager of that name.

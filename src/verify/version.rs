@@ -2,19 +2,18 @@
 
 use super::case::Case;
 use super::retry::Retry;
+use super::sort;
 use super::{package, pkg_config, tool, toolbox};
 use crate::binary::Version;
 use crate::finding::{Finding, FixKind};
 use crate::knowledge::packages;
 use crate::machine::path;
-
-fn parse(text: &str) -> Option<Version> {
-    pattern!(r"(\d+(?:\.\d+){0,2})").extract(text)?.parse().ok()
-}
+use crate::text::base_name;
+use crate::toolchain::version::number;
 
 /// Whether `version` meets a demand such as `>= 2.0`; a bare number is a minimum.
 fn meets(version: Version, need: &str) -> bool {
-    parse(need).is_some_and(|needed| match need.trim_start_matches(|c: char| !"<>=".contains(c)) {
+    number(need).is_some_and(|needed| match need.trim_start_matches(|c: char| !"<>=".contains(c)) {
         below if below.starts_with("<=") => version <= needed,
         below if below.starts_with('<') => version < needed,
         same if same.starts_with('=') => version == needed,
@@ -32,7 +31,7 @@ fn judge(case: &Case, copies: &[(String, Version)], variable: &str) -> Option<Fi
         return Some(case.withdrawn(format!("{seen} and came after the build"), true));
     }
     let passage = case.passage(2, 4);
-    let mut said = pattern!(r"(\d+(?:\.\d+)+)").extract_all(&passage).filter_map(parse);
+    let mut said = pattern!(r"(\d+(?:\.\d+)+)").extract_all(&passage).filter_map(number);
     if is_enough(*version)
         || !said.any(|said| said == *version) && leads.have.is_some() | leads.need.is_none()
     {
@@ -62,7 +61,7 @@ fn judge(case: &Case, copies: &[(String, Version)], variable: &str) -> Option<Fi
 
 pub(super) fn check_tool(case: &Case) -> Option<Finding> {
     let site = case.site;
-    let names = case.subject().into_iter().chain(case.finding.rule.split('-').next()).map(str::to_lowercase);
+    let names = case.subject().into_iter().chain([sort::family(case.finding)]).map(str::to_lowercase);
     // The name comes from a log, so only a tool that our tables know is asked for its version.
     let name = names.into_iter().find(|name| packages::common(&format!("tool:{name}")).is_some())?;
     let on_path = site.copies(&name, &site.folders("PATH"));
@@ -78,8 +77,8 @@ pub(super) fn check_tool(case: &Case) -> Option<Finding> {
         ]
         .concat();
         let version = marks.iter().find_map(|mark| {
-            parse(
-                crate::text::base_name(mark)
+            number(
+                base_name(mark)
                     .strip_prefix(&name)?
                     .strip_prefix('-')
                     .filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))?,
@@ -93,7 +92,7 @@ pub(super) fn check_tool(case: &Case) -> Option<Finding> {
 pub(super) fn check_package(case: &Case) -> Option<Finding> {
     let site = case.site;
     case.finding.leads.need.as_ref()?;
-    let version = |file: String| Some((parse(&pkg_config::field(site, &file, "Version")?)?, file));
+    let version = |file: String| Some((number(&pkg_config::field(site, &file, "Version")?)?, file));
     let copies: Vec<_> = package::pc_files(site, case.subject()?)
         .into_iter()
         .filter_map(version)

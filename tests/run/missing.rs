@@ -163,7 +163,7 @@ fn a_memory_limit() {
     let lab =
         project(&[("a.c", "#define A(x) x x x x x x x x x x\nint a[] = { A(A(A(A(A(A(1+))))))1, };\n")]);
     let ran = lab.run("sh -c 'ulimit -v 90000; cc -c a.c'");
-    assert_verified(&ran, "out-of-memory", &["87 MB"]);
+    assert_verified(&ran, "out-of-memory", &["87 MiB"]);
 }
 
 #[test]

@@ -8,10 +8,8 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use super::builds::uncompressed;
+use crate::input;
 use crate::text::{base_name, contains_any};
-
-/// Standard input, among the paths.
-pub(super) const STDIN: &str = "-";
 
 /// Whether a file in a folder or archive is a build's product or source, or someone's bookkeeping.
 pub(super) fn is_beside_the_point(path: &str) -> bool {
@@ -43,7 +41,7 @@ pub(super) fn is_beside_the_point(path: &str) -> bool {
 pub(super) fn find(paths: &[PathBuf], excluded: &[&Path]) -> (Vec<PathBuf>, Vec<(PathBuf, io::Error)>) {
     let (mut found, mut problems) = (Vec::new(), Vec::new());
     for path in paths {
-        if path == Path::new(STDIN) || path.exists() && !path.is_dir() {
+        if input::is_stdin(path) || path.exists() && !path.is_dir() {
             let real = fs::canonicalize(path).unwrap_or_else(|_| path.clone());
             found.push((path.is_symlink(), path.clone(), real));
             continue;

@@ -8,9 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
-use super::files::{self, STDIN};
 use super::pool::Pool;
-use super::{Options, Record, stored};
+use super::{Options, Record, files, stored};
 use crate::diagnose::{Explainer, Gist};
 use crate::input;
 use crate::input::archive::{self, Container};
@@ -41,7 +40,7 @@ pub(super) fn gather(
     }
     progress.inc_length(files.len() as u64);
     files.par_iter().with_max_len(RUN).for_each(|path| {
-        let name = if path == Path::new(STDIN) { stored::PIPED.into() } else { path.to_string_lossy() };
+        let name = input::name(path);
         gatherer.conclude(&name, gatherer.file(path, &name));
     });
     gatherer.pool
@@ -49,7 +48,7 @@ pub(super) fn gather(
 
 impl Gatherer<'_> {
     fn file(&self, path: &Path, name: &str) -> io::Result<()> {
-        if path == Path::new(STDIN) {
+        if input::is_stdin(path) {
             return self.stream(name, io::stdin());
         }
         // Nearly every file is a log, so only one that is refused as such is opened again.

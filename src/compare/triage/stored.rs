@@ -10,11 +10,10 @@ use super::builds::uncompressed;
 use super::pool::{Pool, locations};
 use crate::diagnose::Gist;
 use crate::finding::{Finding, Location, Severity};
+use crate::input::PIPED;
 use crate::schema::triage::{Failure, Log, Stored, known_cause};
 use crate::text::shorten;
 
-/// What reports call standard input.
-pub(super) const PIPED: &str = "<stdin>";
 /// The bytes by which a report is told from a log.
 pub(super) const HEAD: usize = 64;
 
@@ -84,7 +83,7 @@ fn triaged(logs: Vec<Log>, mut examples: Vec<Finding>, origin: &str, pool: &Pool
 fn bare_example(Gist { cause, certainty, subject, detail, line, text, .. }: Gist, file: &str) -> Finding {
     let summary = format!("the build failed: {}", shorten(&text, 160));
     let location = Location { file: file.to_owned(), line, text };
-    Finding { certainty, subject, detail, location, ..Finding::in_binary(cause, "stored", "", summary) }
+    Finding { certainty, subject, detail, location, ..Finding::verified(cause, "stored", "", summary) }
 }
 
 fn gist(Failure { severity, cause, certainty, subject, detail, line, text }: Failure) -> Gist {

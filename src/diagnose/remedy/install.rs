@@ -75,10 +75,7 @@ pub(in crate::diagnose) fn wanted(found: &Match) -> Vec<String> {
 }
 
 fn package_for(found: &Match) -> Option<Package> {
-    let keys = wanted(found);
-    keys.iter()
-        .find_map(|key| packages::common(key))
-        .or_else(|| keys.iter().find_map(|key| packages::find(key)))
+    packages::find(packages::best_key(&wanted(found))?)
 }
 
 fn usual_managers(platform: Option<Platform>) -> &'static [Manager] {

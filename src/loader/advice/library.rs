@@ -40,7 +40,7 @@ pub(crate) fn library(
             format!("`{who}` needs `{name}`, which the loader cannot find"),
         ),
     };
-    let mut finding = Finding::in_binary(cause, rule, name, summary)
+    let mut finding = Finding::verified(cause, rule, name, summary)
         .notes(lineage(load, index, name))
         .notes(attempts(machine, load, failure));
     if has_no_run_path {

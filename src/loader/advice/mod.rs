@@ -23,7 +23,7 @@ pub(super) const PROTECTED_VARIABLES: &str = "System Integrity Protection delete
 
 /// A file that no loader takes. `text` completes the sentence "the file …".
 pub(crate) fn unfit(name: &str, cause: Cause, text: &str) -> Finding {
-    cure(Finding::in_binary(cause, "unfit-file", name, format!("`{name}` {text}")), name, text)
+    cure(Finding::verified(cause, "unfit-file", name, format!("`{name}` {text}")), name, text)
 }
 
 fn cure(finding: Finding, name: &str, problem: &str) -> Finding {
@@ -70,7 +70,7 @@ pub(crate) fn corrupt_trie(library: &Object, wanted: Option<(&str, &str)>) -> Fi
     });
     let damage = image.macho.trie.as_ref().and_then(|trie| trie.damage.as_ref());
     let linker = if writer.is_some() { "with the linker of Xcode 14.3 or later" } else { "from its objects" };
-    let mut finding = Finding::in_binary(Cause::CorruptBinary, "export-trie", name, summary)
+    let mut finding = Finding::verified(Cause::CorruptBinary, "export-trie", name, summary)
         .because("The trie is the index of exported names. dyld reads only the way to each name that it wants; a linker reads all of it, and stops with \"malformed trie\".")
         .notes(damage.map(|damage| format!("the damage: {}", damage.to_lowercase())))
 .notes(lost.map(|names| format!("it loads by itself, but a file that uses {names} does not")))

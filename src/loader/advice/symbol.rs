@@ -34,8 +34,7 @@ pub(crate) fn symbols(session: &Session, load: &Load, index: usize, imports: &[&
         None => "which nothing that is loaded defines".into(),
     };
     let summary = format!("`{who}` needs `{}`{more}, {lack}", shorten(&first, 80));
-    let mut finding =
-        Finding::in_binary(Cause::SymbolNotFound, "symbol-not-found", &imports[0].name, summary);
+    let mut finding = Finding::verified(Cause::SymbolNotFound, "symbol-not-found", &imports[0].name, summary);
 
     let is_lazy = imports.iter().all(|import| import.is_lazy) && !image.elf.binds_now;
     let is_musl = load.objects.iter().any(|object| object.name().starts_with("ld-musl-"));

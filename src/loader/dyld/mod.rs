@@ -43,7 +43,7 @@ pub(super) fn load(session: &Session, request: &Request) -> Load {
         });
         if let Some(name) = lost.filter(|_| load.has_every_library()) {
             let summary = format!("`{}` finds `{name}` only through `{variable}`", request.file.name());
-            let finding = Finding::in_binary(Cause::LibraryNotLoaded, "dyld-variable-only", name, summary)
+            let finding = Finding::verified(Cause::LibraryNotLoaded, "dyld-variable-only", name, summary)
                 .because(advice::PROTECTED_VARIABLES)
                 .fix(FixKind::Flag, "record the library's folder with `-Wl,-rpath`", None);
             let found = load

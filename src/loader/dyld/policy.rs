@@ -108,7 +108,7 @@ impl Process<'_> {
             let command =
                 format!("codesign --force --sign - {}", shell_word(&self.session.machine.show(&object.path)));
             let finding =
-                Finding::in_binary(Cause::LoadRefused, "code-signature", name, format!("`{name}` {problem}"))
+                Finding::verified(Cause::LoadRefused, "code-signature", name, format!("`{name}` {problem}"))
                     .because("On arm64 the kernel kills a process that runs code without a valid signature.")
                     .fix(
                         FixKind::Edit,
@@ -120,14 +120,14 @@ impl Process<'_> {
             validator.filter(|_| !starts_with_any(&object.real, &["/usr/lib/", "/System/"]))
         {
             let summary = format!("`{name}` is not signed by the team that signed `{}`", program.name());
-            let finding = Finding::in_binary(Cause::LoadRefused, "library-validation", name, summary)
+            let finding = Finding::verified(Cause::LoadRefused, "library-validation", name, summary)
                 .because("A program with the hardened runtime accepts only Apple's libraries and its own team's.")
                 .fix(FixKind::Edit, "sign both alike, or give the program the entitlement `com.apple.security.cs.disable-library-validation`", None);
             Finding { certainty: Certainty::Likely, ..finding.warning() }
         } else if let Some(minimum) =
             image.minimum_system.filter(|minimum| self.macos != super::NEWEST && *minimum > self.macos)
         {
-            Finding::in_binary(
+            Finding::verified(
                 Cause::RuntimeTooOld,
                 "minimum-macos",
                 name,

@@ -118,7 +118,7 @@ impl Process<'_> {
             None => format!("the target is glibc {}", self.session.target.os_version.unwrap_or_default()),
         };
         let summary = format!("`{}` needs {version}, and {has}", asker.name());
-        let finding = Finding::in_binary(Cause::RuntimeTooOld, "symbol-version", version, summary)
+        let finding = Finding::verified(Cause::RuntimeTooOld, "symbol-version", version, summary)
             .because(format!("It was linked against a newer `{}` than the one that it meets.", need.library))
             .notes(newer_symbols(&asker.image, |own| needs.iter().any(|need| std::ptr::eq(*need, own))));
         let newer = match (fact("glibc_systems", version), fact("first_gcc", version)) {
@@ -163,7 +163,7 @@ impl Process<'_> {
                 objects[asker].name(),
                 need.name
             );
-            let finding = Finding::in_binary(Cause::RuntimeTooOld, "versions-dropped", &need.name, summary)
+            let finding = Finding::verified(Cause::RuntimeTooOld, "versions-dropped", &need.name, summary)
                 .because("The loader stops on an assertion in `check_match`.")
                 .fix(
                     FixKind::Version,
@@ -179,7 +179,7 @@ impl Process<'_> {
         let (name, elf) = (object.name(), &object.image.elf);
         let file = self.session.machine.show(&object.path);
         let refused = |rule, why: &str| {
-            Finding::in_binary(
+            Finding::verified(
                 Cause::LoadRefused,
                 rule,
                 name,
@@ -285,7 +285,7 @@ fn unmatched_version(asker: &Object, need: &VersionNeed) -> Finding {
         need.name,
         need.library
     );
-    Finding::in_binary(Cause::LibraryNotLoaded, "version-of-unloaded-library", &need.library, summary)
+    Finding::verified(Cause::LibraryNotLoaded, "version-of-unloaded-library", &need.library, summary)
         .because("The loader stops on the assertion `needed != NULL`. It happens when a needed name has `$ORIGIN` in it, or was edited.")
         .fix(FixKind::Flag, "link against a library whose soname is a plain file name, and find it through a run path", None)
 }

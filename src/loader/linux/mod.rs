@@ -118,7 +118,7 @@ impl Process<'_> {
         self.load.top = self.load.add(file.clone(), None);
         self.load.is_uncertain = true;
         let summary = format!("cannot tell whether `{}` loads: it is built for {system}", file.name());
-        let finding = Finding::in_binary(Cause::Unknown, "other-loader", system, summary);
+        let finding = Finding::verified(Cause::Unknown, "other-loader", system, summary);
         self.load.settle(
             self.load.top,
             finding.warning().because("Only glibc's and musl's loaders are simulated for ELF."),
@@ -198,7 +198,7 @@ impl Process<'_> {
                     Rejection::Miss(_) => (Cause::LibraryNotLoaded, "is not there"),
                 };
                 let summary = format!("`{}` cannot start: its loader `{path}` {problem}", program.name());
-                let finding = Finding::in_binary(cause, "interpreter", path, summary).because(
+                let finding = Finding::verified(cause, "interpreter", path, summary).because(
                     "The shell reports \"No such file or directory\" for the program, which does exist.",
                 );
                 let usual = usual_interpreter(session, image);
@@ -234,7 +234,7 @@ impl Process<'_> {
                     let summary = format!("`{name}` cannot be preloaded, and the loader goes on without it");
                     self.load.settle(
                         0,
-                        Finding::in_binary(Cause::LibraryNotLoaded, "preload", name, summary).warning(),
+                        Finding::verified(Cause::LibraryNotLoaded, "preload", name, summary).warning(),
                     );
                 }
             }

@@ -90,7 +90,7 @@ impl Gpus {
             }
         }
         if gpus.cards.is_empty() {
-            let folders = site.entries("/proc/driver/nvidia/gpus", |_| true);
+            let folders = site.within("/proc/driver/nvidia/gpus");
             let texts =
                 folders.iter().filter_map(|folder| site.machine.read_text(&format!("{folder}/information")));
             gpus.cards = texts

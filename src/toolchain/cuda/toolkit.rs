@@ -81,7 +81,7 @@ impl Toolkit {
         found_by: Option<&'static str>,
         is_in_use: bool,
     ) -> Self {
-        let mut bases = site.entries(&path::join(&home, "targets"), |_| true);
+        let mut bases = site.within(&path::join(&home, "targets"));
         bases.sort_by_key(|target| !target.contains(std::env::consts::ARCH));
         bases.insert(0, home.clone());
         bases.push(path::join(&home, "Library"));
@@ -162,7 +162,7 @@ fn usual_homes(site: &Site, python: &[String]) -> Vec<String> {
         homes.extend(site.entries(folder, |name| name.starts_with("cuda")));
     }
     let windows = site.locate("C:/Program Files/NVIDIA GPU Computing Toolkit/CUDA");
-    homes.extend(site.entries(&windows, |_| true).into_iter().rev());
+    homes.extend(site.within(&windows).into_iter().rev());
     homes.extend(
         python
             .iter()

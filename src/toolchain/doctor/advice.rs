@@ -11,13 +11,13 @@ use crate::toolchain::{Site, install};
 
 /// A verified error, located at its subject.
 pub(in crate::toolchain) fn finding(cause: Cause, rule: &str, subject: &str, summary: String) -> Finding {
-    placed(Finding::in_binary(cause, rule, subject, summary), subject)
+    placed(Finding::verified(cause, rule, subject, summary), subject)
 }
 
 /// `place` is a file or a variable.
 pub(super) fn placed(finding: Finding, place: &str) -> Finding {
     Finding {
-        location: Location::of_binary(place.into()),
+        location: Location::of_file(place.into()),
         excerpt: Vec::new(),
         knock_on: Vec::new(),
         ..finding

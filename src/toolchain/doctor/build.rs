@@ -6,7 +6,6 @@ use indicatif::ProgressBar;
 
 use crate::binary::{self, Format, Image, Kind};
 use crate::finding::Report;
-use crate::loader::Target;
 use crate::log::Platform;
 use crate::package::{self, Options};
 use crate::text::contains_any;
@@ -226,8 +225,7 @@ fn is_native(site: &Site, compiler: &Compiler, image: &Image) -> bool {
 }
 
 fn check(scratch: &Scratch) -> Report {
-    let target = Target { inherited_env: scratch.env.clone().into_iter().collect(), ..Target::default() };
-    let options = Options { root: None, target, loaded_by: None, search: Vec::new() };
+    let options = Options::inheriting(scratch.env.clone());
     let checked = package::check(&[scratch.path("probe.exe")], &options, &ProgressBar::hidden());
     checked.map(|(report, _)| report).unwrap_or_default()
 }

@@ -192,8 +192,9 @@ fn with_settings(
         summary: format!("take {names} out of {places}; without that the probe succeeds"),
         command: Some(commands.collect::<Vec<_>>().join("; ")),
     };
+    let is_flag = fix.kind == FixKind::Flag;
+    finding.leads.flag = is_flag.then(|| blame.guilty[0].text());
     if [Cause::Unknown, Cause::UnsupportedFlag].contains(&finding.cause) {
-        let is_flag = fix.kind == FixKind::Flag;
         finding.cause = if is_flag { Cause::UnsupportedFlag } else { Cause::WrongPath };
         finding.summary = match is_flag {
             true => format!("`{}` does not accept {names} in {places}", compiler.name),

@@ -6,6 +6,7 @@ use super::advice::{self, error_if, finding, placed};
 use super::{Patient, Sheet};
 use crate::finding::{Cause, Finding, FixKind};
 use crate::machine::resources::{self, Disk};
+use crate::text::size;
 use crate::toolchain::Site;
 use crate::toolchain::probe::try_writing;
 
@@ -13,10 +14,6 @@ const GIB: u64 = 1 << 30;
 /// Less than this stops nearly any build.
 const NO_ROOM: u64 = 16 << 20;
 const JOB_VARIABLES: &[&str] = &["MAKEFLAGS", "CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS", "CARGO_BUILD_JOBS"];
-
-fn size(bytes: u64) -> String {
-    if bytes < GIB { format!("{} MiB", bytes >> 20) } else { format!("{:.1} GiB", bytes as f64 / GIB as f64) }
-}
 
 pub(super) fn check(patient: &Patient, sheet: &mut Sheet) {
     let site = patient.site;

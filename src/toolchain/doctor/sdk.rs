@@ -34,16 +34,6 @@ fn system_stub(site: &Site, sdk: &str) -> Option<String> {
         .find(|stub| site.machine.exists(stub))
 }
 
-fn stub_format(site: &Site, stub: &str) -> Option<u32> {
-    let text = site.machine.read_text(stub)?;
-    let stated =
-        pattern!(r#"!tapi-tbd-v(\d)|^tbd-version: *(\d)|"tapi_tbd_version" *: *(\d)"#).extract(&text);
-    stated.map_or_else(
-        || text.starts_with('{').then_some(5).or(text.starts_with("---").then_some(1)),
-        |digit| digit.parse().ok(),
-    )
-}
-
 pub(super) fn check(patient: &Patient, sheet: &mut Sheet) {
     let site = patient.site;
     let compiler = patient.compiler(Language::C);
@@ -82,7 +72,7 @@ pub(super) fn check(patient: &Patient, sheet: &mut Sheet) {
         return;
     };
     let stub = system_stub(site, &sdk);
-    let format = stub.as_ref().and_then(|stub| stub_format(site, stub));
+    let format = stub.as_ref().and_then(|stub| site.stub_format(stub));
     let settings = site.machine.read_text(&format!("{sdk}/SDKSettings.json")).unwrap_or_default();
     let version = pattern!(r#""Version" *: *"([\d.]+)"#).extract(&settings);
     sheet
@@ -186,7 +176,7 @@ pub(super) fn failure(patient: &Patient, compiler: &Compiler, build: &Build) -> 
         .extract(line)
         .map(str::to_owned)
         .or_else(|| system_stub(site, &sdk))?;
-    stub_format(site, &stub)?;
+    site.stub_format(&stub)?;
     let linker = stage_of(site, compiler, Stage::Linker)?;
     let finding = unreadable(patient, &linker, &stub, Some((compiler, build)))
         .notes([format!("it says: {}", shorten(line, 200))]);
@@ -201,7 +191,7 @@ fn unreadable(
     failed: Option<(&Compiler, &Build)>,
 ) -> Finding {
     let site = patient.site;
-    let (format, real) = (stub_format(site, stub).unwrap_or_default(), site.spell(&linker.chain.real));
+    let (format, real) = (site.stub_format(stub).unwrap_or_default(), site.spell(&linker.chain.real));
     let name = linker.version.line.as_deref().unwrap_or(base_name(&real));
     let summary = format!("the linker ({name}) is older than the SDK, and cannot read its v{format} stubs");
     let mut finding = placed(finding(Cause::SdkMismatch, "ld64-cannot-read-stubs", stub, summary), &real)
@@ -225,7 +215,7 @@ fn unreadable(
     let sdk = stub.split("/usr/lib/").next().and_then(|rest| rest.split("/System/").next()).unwrap_or(stub);
     let is_older = |other: &String| {
         let older =
-            system_stub(site, other).and_then(|stub| stub_format(site, &stub)).filter(|own| *own < format);
+            system_stub(site, other).and_then(|stub| site.stub_format(&stub)).filter(|own| *own < format);
         older.is_some_and(|own| !cannot_read(site, linker, own) && works(format!("-isysroot{other}"), true))
     };
     let older = other_sdks(site, sdk).into_iter().find(is_older);

@@ -60,7 +60,7 @@ pub(super) fn check(patient: &Patient, sheet: &mut Sheet) {
         .python()
         .into_iter()
         .flat_map(|python| &python.folders)
-        .flat_map(|folder| site.entries(&format!("{folder}/nvidia"), |_| true));
+        .flat_map(|folder| site.within(&format!("{folder}/nvidia")));
     let mut seen: Vec<_> = toolkits
         .iter()
         .filter(|toolkit| toolkit.is_in_use)

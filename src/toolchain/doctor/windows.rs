@@ -16,10 +16,7 @@ const PROGRAM_FOLDERS: [&str; 2] = ["C:/Program Files", "C:/Program Files (x86)"
 /// The folders such as `…/2022/Community/VC/Tools/MSVC/14.38.33130`, the newest first.
 fn toolsets(site: &Site) -> Vec<String> {
     let below = |folders: Vec<String>, rest: &str| -> Vec<String> {
-        folders
-            .iter()
-            .flat_map(|folder| site.entries(&site.locate(&format!("{folder}/{rest}")), |_| true))
-            .collect()
+        folders.iter().flat_map(|folder| site.within(&site.locate(&format!("{folder}/{rest}")))).collect()
     };
     let editions = below(below(PROGRAM_FOLDERS.map(Into::into).into(), "Microsoft Visual Studio"), "");
     let mut toolsets = below(editions, "VC/Tools/MSVC");
@@ -120,7 +117,7 @@ fn sdk(site: &Site, sheet: &mut Sheet, cl: Option<&Compiler>) {
         .map(|folder| format!("{folder}/Windows Kits/10"))
         .into_iter()
         .chain(site.var("WindowsSdkDir").map(Into::into));
-    let versions = kits.flat_map(|kit| site.entries(&site.locate(&format!("{kit}/Include")), |_| true));
+    let versions = kits.flat_map(|kit| site.within(&site.locate(&format!("{kit}/Include"))));
     let installed = versions.map(|version| site.locate(&format!("{version}/um"))).filter(has_header).max();
     let in_prompt = site.folders("INCLUDE").into_iter().find(has_header);
     let Some(folder) = in_prompt.as_ref().or(installed.as_ref()).map(|folder| path::parent(folder)) else {

@@ -2,9 +2,8 @@
 
 use super::made::Tree;
 use crate::machine::path;
-use crate::text::{base_name, contains_any};
+use crate::text::{base_name, contains_any, library_name};
 use crate::verify::inquiry::Inquiry;
-use crate::verify::library::short_name;
 use crate::verify::project::is_build_file;
 
 /// Folders in which a project keeps what others built.
@@ -22,7 +21,7 @@ const VENDORED: &[&str] = &[
 ];
 
 pub(super) fn is_awaited(site: &Inquiry, name: &str, tree: &Tree) -> bool {
-    let stem = short_name(name).split('.').next().unwrap_or(name);
+    let stem = library_name(name).split('.').next().unwrap_or(name);
     let is_namesake = |file: &&String| {
         base_name(file).strip_prefix("lib").unwrap_or(base_name(file)).split('.').next() == Some(stem)
     };

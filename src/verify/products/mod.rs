@@ -56,7 +56,7 @@ fn judge<'p>(
     products: &[&String],
 ) -> Result<Report, String> {
     let files: Vec<_> = all.map(|file| site.machine.host_path(file)).collect();
-    let mut report = package::check_together(&site.machine.host_path(top), &files, &load::options(site))?;
+    let mut report = package::check_together(&site.machine.host_path(top), &files, load::options(site))?;
     let shown: std::collections::HashSet<String> =
         products.iter().map(|file| site.machine.show(file)).collect();
     report.files.iter_mut().for_each(|files| files.retain(|file| shown.contains(&file.path)));
