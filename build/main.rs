@@ -65,7 +65,7 @@ fn rule_index() -> Result<String> {
     Ok(code + "]")
 }
 
-/// Turns each pattern into its source, the words of which any match holds one, and whether one line is
+/// Turns each pattern into its source, the words that a match must hold, and whether one line is
 /// all that it needs to see.
 fn with_needles(mut rule: Value) -> Value {
     for key in ["pattern", "subject_is", "near", "anywhere", "unless", "unless_near"] {

@@ -1,14 +1,32 @@
-//! Finds words of which every match of a pattern must hold one, and whether a match can span lines.
+//! Finds the words that a match of a pattern must hold, and whether a match can span lines.
 //!
 //! Looking for them is far cheaper than compiling the pattern, and rules out most patterns for most lines.
+
+use std::cmp::Reverse;
 
 use regex_syntax::ParserBuilder;
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
-/// The words, in any letter case; none if the pattern needs none, or is faulty.
-pub(crate) fn of(pattern: &str) -> Vec<String> {
-    let needles = parse(pattern).and_then(|hir| required(&hir)).unwrap_or_default();
-    needles.into_iter().map(String::from_utf8).collect::<Result<_, _>>().unwrap_or_default()
+/// Past this many, a further choice in a pattern is not followed.
+const MOST_WAYS: usize = 24;
+const MOST_WORDS: usize = 4;
+
+/// A word, and whether its letter case is fixed.
+type Needle = (String, bool);
+/// The ways to match. Every match holds all the words of one of them.
+type Ways = Vec<Vec<Needle>>;
+
+/// Each way with its longest words first; none if some match needs no word, or the pattern is faulty.
+pub(crate) fn of(pattern: &str) -> Ways {
+    let mut ways = parse(pattern).map(|hir| ways(&hir)).unwrap_or_default();
+    for words in &mut ways {
+        words.sort_by(|a, b| b.0.len().cmp(&a.0.len()).then(a.cmp(b)));
+        words.dedup();
+        words.truncate(MOST_WORDS);
+    }
+    ways.sort();
+    ways.dedup();
+    if ways.iter().any(Vec::is_empty) { Vec::new() } else { ways }
 }
 
 /// Whether what the pattern matches in a line is independent of the lines after it.
@@ -31,33 +49,54 @@ fn leaves_line(hir: &Hir) -> bool {
     }
 }
 
-fn required(hir: &Hir) -> Option<Vec<Vec<u8>>> {
+fn ways(hir: &Hir) -> Ways {
     match hir.kind() {
-        HirKind::Capture(capture) => required(&capture.sub),
-        HirKind::Repetition(repetition) if repetition.min > 0 => required(&repetition.sub),
-        HirKind::Alternation(branches) => {
-            Some(branches.iter().map(required).collect::<Option<Vec<_>>>()?.concat())
-        }
+        HirKind::Capture(capture) => ways(&capture.sub),
+        HirKind::Repetition(repetition) if repetition.min > 0 => match exact(&repetition.sub) {
+            Some(part) => word(&vec![part; repetition.min.min(4) as usize]),
+            None => ways(&repetition.sub),
+        },
+        HirKind::Alternation(branches) => branches.iter().flat_map(ways).collect(),
         HirKind::Concat(parts) => {
             let runs = parts.chunk_by(|a, b| exact(a).is_some() && exact(b).is_some());
             let of_run = |run: &[Hir]| match run {
-                [part] => required(part),
-                _ => Some(vec![run.iter().filter_map(exact).flatten().collect()]),
+                [part] => ways(part),
+                _ => word(&run.iter().filter_map(exact).collect::<Vec<_>>()),
             };
-            runs.filter_map(of_run).max_by_key(|needles| needles.iter().map(Vec::len).min())
+            let mut parts: Vec<Ways> =
+                runs.map(of_run).filter(|ways| !ways.iter().any(Vec::is_empty)).collect();
+            // The part whose weakest way is strongest is always followed.
+            let strength =
+                |ways: &Ways| ways.iter().map(|words| words.iter().map(|word| word.0.len()).max()).min();
+            parts.sort_by_key(|ways| Reverse(strength(ways)));
+            parts.into_iter().reduce(both).unwrap_or(vec![Vec::new()])
         }
-        _ => Some(vec![exact(hir)?]),
+        _ => word(exact(hir).as_slice()),
     }
 }
 
-/// The only text that this part matches, letter case aside.
-fn exact(hir: &Hir) -> Option<Vec<u8>> {
+fn both(first: Ways, second: Ways) -> Ways {
+    if second.len() > 1 && first.len() * second.len() > MOST_WAYS {
+        return first;
+    }
+    first.iter().flat_map(|one| second.iter().map(move |other| [&one[..], other].concat())).collect()
+}
+
+/// The one way to match these exact parts in a row.
+fn word(parts: &[(Vec<u8>, bool)]) -> Ways {
+    let text = String::from_utf8(parts.iter().flat_map(|(bytes, _)| bytes.clone()).collect());
+    let has_case = parts.iter().all(|(_, has_case)| *has_case);
+    vec![text.ok().filter(|text| text.len() > 1).map(|text| (text, has_case)).into_iter().collect()]
+}
+
+/// The only text that this part matches, letter case aside, and whether that is fixed too.
+fn exact(hir: &Hir) -> Option<(Vec<u8>, bool)> {
     match hir.kind() {
-        HirKind::Literal(literal) => Some(literal.0.to_vec()),
+        HirKind::Literal(literal) => Some((literal.0.to_vec(), true)),
         HirKind::Class(Class::Bytes(class)) => {
             let mut bytes = class.iter().flat_map(|range| range.start()..=range.end());
             let first = bytes.next()?;
-            bytes.all(|byte| byte.eq_ignore_ascii_case(&first)).then(|| vec![first])
+            bytes.all(|byte| byte.eq_ignore_ascii_case(&first)).then(|| (vec![first], false))
         }
         _ => None,
     }

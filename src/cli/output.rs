@@ -84,11 +84,16 @@ pub(super) fn write(common: &Common, report: &str) -> Result<(), String> {
             file::replace(path, plain.as_bytes())
                 .map_err(|error| format!("cannot write {}: {error}", path.display()))
         }
-        None => match anstream::stdout().write_all(report.as_bytes()) {
+        None => match stdout(common.format).write_all(report.as_bytes()) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
                 Err(format!("cannot write the report: {error}"))
             }
             _ => Ok(()),
         },
     }
+}
+
+/// Only text has colour to strip, and a search for it in megabytes of JSON takes its time.
+fn stdout(format: Format) -> Box<dyn Write> {
+    if format == Format::Text { Box::new(anstream::stdout()) } else { Box::new(io::stdout()) }
 }

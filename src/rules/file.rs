@@ -6,7 +6,8 @@ use std::{fmt, fs, io};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::rule::{FORMAT, Word};
+use super::pattern::Word;
+use super::rule::FORMAT;
 use super::{Entry, Fault, Rule};
 use crate::input;
 

@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::rule::LazyPattern;
+use super::pattern::LazyPattern;
 use super::site::{Passage, Site};
 use super::{Entry, Role, Rule, RuleSet, Values};
 use crate::finding::Cause;

@@ -7,6 +7,7 @@
 mod file;
 mod lookup;
 mod matching;
+mod pattern;
 mod rule;
 mod site;
 mod template;
@@ -25,7 +26,7 @@ pub(crate) use template::Values;
 pub(crate) use validate::{Fault, validate};
 
 use crate::log::{Line, Watch};
-use rule::Word;
+use pattern::Word;
 
 /// What the build script makes of a rule in `rules/`.
 struct BuiltIn {

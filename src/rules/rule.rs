@@ -1,13 +1,11 @@
 //! The format of a rule. `docs/rules.md` is its manual.
 
-use std::sync::OnceLock;
-
 use serde::{Deserialize, Deserializer};
 
 use super::lookup::Lookup;
+use super::pattern::LazyPattern;
 use crate::finding::{Cause, Certainty, FixKind};
-use crate::log::{Platform, Sketch, Tool};
-use crate::text::{Pattern, contains_any, contains_word};
+use crate::log::{Platform, Tool};
 
 /// The format version that this release reads.
 pub(super) const FORMAT: i64 = 1;
@@ -162,87 +160,6 @@ impl Remedy {
         ]
         .into_iter()
         .filter_map(|(kind, text)| Some((kind, text.as_deref()?)))
-    }
-}
-
-/// A literal that is looked for in any letter case.
-#[derive(Debug)]
-pub(super) struct Word {
-    pub(super) text: String,
-    sketch: Sketch,
-}
-
-impl Word {
-    pub(super) fn new(text: impl Into<String>) -> Self {
-        let text = text.into();
-        Self { sketch: Sketch::union(text.split('\n').map(Sketch::of)), text }
-    }
-
-    pub(super) fn is_in(&self, text: &str, sketch: &Sketch) -> bool {
-        sketch.covers(&self.sketch) && contains_word(text, &self.text)
-    }
-}
-
-/// A pattern that is compiled when a text first could match it.
-#[derive(Debug, Deserialize)]
-#[serde(from = "Written")]
-pub(crate) struct LazyPattern {
-    pub(crate) source: String,
-    /// Every match holds one of these, in some letter case. Empty where that is not known.
-    needles: Vec<Word>,
-    /// It never needs to see a line break. `^` then marks only the start, where a search can give up.
-    pub(super) one_line: bool,
-    /// Without named groups, whether it matches may be all that is asked, which is quicker than where.
-    pub(super) has_names: bool,
-    compiled: OnceLock<Result<Pattern, regex::Error>>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a string")]
-enum Written {
-    ByUser(String),
-    BuiltIn {
-        source: String,
-        needles: Vec<String>,
-        #[serde(default)]
-        one_line: bool,
-    },
-}
-
-impl From<Written> for LazyPattern {
-    fn from(written: Written) -> Self {
-        let (source, needles, one_line) = match written {
-            Written::ByUser(source) => (source, Vec::new(), false),
-            Written::BuiltIn { source, needles, one_line } => (source, needles, one_line),
-        };
-        Self {
-            has_names: contains_any(&source, &["(?<", "(?P<"]),
-            source,
-            needles: needles.into_iter().map(Word::new).collect(),
-            one_line,
-            compiled: OnceLock::new(),
-        }
-    }
-}
-
-impl LazyPattern {
-    pub(super) fn compiled(&self) -> Result<&Pattern, &regex::Error> {
-        let flags = if self.one_line { "(?-m)" } else { "" };
-        self.compiled.get_or_init(|| Pattern::new(&format!("{flags}{}", self.source))).as_ref()
-    }
-
-    /// The pattern, unless it is plain without compiling it that `text` cannot match.
-    pub(super) fn for_text(&self, text: &str, sketch: &Sketch) -> Option<&Pattern> {
-        let may_match = self.needles.is_empty()
-            || self.needles.iter().any(|needle| {
-                sketch.covers(&needle.sketch)
-                    && (self.compiled.get().is_some() || contains_word(text, &needle.text))
-            });
-        may_match.then(|| self.compiled().ok())?
-    }
-
-    pub(super) fn is_match(&self, text: &str, sketch: &Sketch) -> bool {
-        self.for_text(text, sketch).is_some_and(|pattern| pattern.is_match(text))
     }
 }
 

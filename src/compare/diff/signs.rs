@@ -50,7 +50,7 @@ const SIGNS: &[Sign] = &[
     (&["noarch", "x86_64", "aarch64", "i686", "ppc64le", "s390x"], Dependency, Listed("rpm"), "{}", || pattern!(r"^(?:Installing *: |\[[ \d/]+\] Installing )?(?<n>[\w.+-]+)-(?:\d+:)?(?<v>\d[\w.~^+]*-\d+)[\w.~^+]*\.(?:noarch|x86_64|aarch64|i686|ppc64le|s390x)(?:$| )")),
     (&["conda-forge", "pkgs/main", "defaults"], Dependency, Listed("conda"), "{}", || pattern!(r"^(?:\+ )?(?<n>[\w.-]+):? +(?:\S+::[\w.-]+?-)?(?<v>\d[\w.!+]*)[ -] *\w*_?\w+(?:$| )")),
     (&["Installing ", "Building "], Dependency, Glimpsed, "{}", || pattern!(r"^(?:Installing \d+/\d+|Building) (?<n>[\w-]+)(?:\[\S*\])?:[\w-]+@(?<v>\d[\w.-]*\w)")),
-    (&["@"], Dependency, Glimpsed, "{}", || pattern!(r"(?:^|─ |[+-] |info run |^add )(?<n>(?:@[\w.-]+/)?[a-z][\w.-]*)@v?(?<v>\d+\.\d+[\w.-]*)(?:$|[ :])")),
+    (&["@"], Dependency, Glimpsed, "{}", || pattern!(r"(?:^|─ |┬ |[+-] |info run |^add )(?<n>(?:@[\w.-]+/)?[a-z][\w.-]*)@v?(?<v>\d+\.\d+[\w.-]*)(?:$|[ :])")),
     // What configure steps find.
     (&["-- Found ", "Found "], Dependency, Partial("found"), "{}", || pattern!(r#"^(?:-- +)?Found (?<n>[\w.+-]+)(?::.*\((?:found (?:suitable )?)?version "?|, version |: \S+ \(| ')(?<v>\d[^"'),]*)"#)),
     (&["Found unsuitable version", "Invalid version"], Dependency, Glimpsed, "{}", || pattern!(r#"(?:Could NOT find |need ')(?<n>[\w.+-]+)(?:: Found unsuitable version "|' .*found ')(?<v>\d[^"']*)"#)),
