@@ -20,6 +20,9 @@ use crate::rules::RuleSet;
 use crate::text::base_name;
 use crate::verify::{self, Inquiry, Run, Scene};
 
+/// A shell's status for a command that is not there.
+pub(crate) const NOT_FOUND: i32 = 127;
+
 /// A build that has ended.
 pub(crate) struct Build {
     slot: Slot,
@@ -48,8 +51,12 @@ impl Build {
         let mut log = File::create(slot.log()).map_err(cannot_keep)?;
         let started = log.metadata().and_then(|log| log.modified()).map_err(cannot_keep)?;
 
-        let mut command = Command::new(&words[0]);
-        command.args(&words[1..]);
+        // As in a shell, `NAME=VALUE` before the program sets a variable for it.
+        let settings: Vec<_> =
+            words[..words.len() - 1].iter().map_while(|word| verify::setting(word.to_str()?)).collect();
+        let (program, arguments) = (&words[settings.len()], &words[settings.len() + 1..]);
+        let mut command = Command::new(program);
+        command.args(arguments).envs(settings);
         let mut watch = Watch::new();
         let (status, interruption, mut problem) = match Watched::start(command, is_shown) {
             Ok(build) => {
@@ -67,10 +74,10 @@ impl Build {
             // As a shell would say it.
             Err(error) => {
                 let (status, reason) = match error.kind() {
-                    io::ErrorKind::NotFound => (127, "command not found".to_owned()),
+                    io::ErrorKind::NotFound => (NOT_FOUND, "command not found".to_owned()),
                     _ => (126, error.to_string().split(" (os error").next().unwrap_or_default().to_owned()),
                 };
-                let written = writeln!(log, "sh: {}: {reason}", words[0].display());
+                let written = writeln!(log, "sh: {}: {reason}", program.display());
                 (status, None, written.err().map(cannot_keep))
             }
         };
@@ -181,7 +188,8 @@ fn silent(log: &str) -> Report {
 
 /// A failed build is never reported as sound.
 fn unexplained(run: &Run, log: &str) -> Finding {
-    let program = base_name(&run.command[0]);
+    let program =
+        run.command.iter().find(|word| verify::setting(word).is_none()).map_or("", |word| base_name(word));
     let was_starved = run.status == 128 + 9 && run.sightings.oom_kills.is_some_and(|kills| kills > 0);
     let (cause, certainty, summary, remedy) = match run.status {
         _ if was_starved => (

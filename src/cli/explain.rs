@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::{Common, Format, Status, complain, output};
+use super::{Common, Format, Status, complain, output, slips};
 use crate::build::{self, Build};
 use crate::diagnose::Explainer;
 use crate::finding::Report;
@@ -79,7 +79,10 @@ impl Explain {
                     problem
                 }
 
-                Err(error) => Some(format!("cannot read {name}: {error}")),
+                Err(error) => {
+                    let hint = slips::as_log(path).map(|hint| format!("; {hint}")).unwrap_or_default();
+                    Some(format!("cannot read {name}: {error}{hint}"))
+                }
             };
             if let Some(problem) = problem {
                 complain(&problem);

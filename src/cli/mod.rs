@@ -11,6 +11,7 @@ mod manual;
 mod output;
 mod rules;
 mod run;
+mod slips;
 mod system;
 mod triage;
 mod which;
@@ -90,6 +91,14 @@ impl Command {
             let formats: Vec<String> = self.formats().iter().map(Format::to_string).collect();
             return Err(format!("`{self}` has no format `{}`; it has {}", common.format, formats.join(", ")));
         }
+        if let Some(slip) = common
+            .output
+            .as_deref()
+            .filter(|_| common.format == Format::Text && self.formats().len() > 1)
+            .and_then(slips::in_output)
+        {
+            complain(&slip);
+        }
         let rules = &RuleSet::load(&common.rules).map_err(|error| error.to_string())?;
         match self {
             Self::Explain(command) => command.run(common, rules),
@@ -157,7 +166,12 @@ impl Status {
 
 /// Runs the `buildwhy` program with this process's arguments, and returns its exit status.
 pub fn main() -> ExitCode {
-    let Arguments { command, explain, common } = Arguments::parse();
+    let arguments: Vec<_> = std::env::args_os().collect();
+    if let Some(slip) = slips::in_arguments(&arguments) {
+        complain(&slip);
+        return ExitCode::from(2);
+    }
+    let Arguments { command, explain, common } = Arguments::parse_from(arguments);
     resources::fit_threads();
     let outcome = match command {
         Some(_) if explain != Default::default() => {

@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use clap::Args;
 
 use super::accept::Gate;
-use super::{Common, Format, Status, complain, output};
-use crate::build::{Build, Outcome};
+use super::{Common, Format, Status, complain, output, slips};
+use crate::build::{Build, NOT_FOUND, Outcome};
 use crate::process;
 use crate::report;
 use crate::rules::RuleSet;
@@ -25,6 +25,10 @@ pub(super) struct Run {
 
 impl Run {
     pub(super) fn run(self, common: &Common, rules: &RuleSet) -> Result<Status, String> {
+        if let Some(slip) = slips::in_build(&self.command) {
+            complain(&slip);
+            return Ok(Status::Passed(NOT_FOUND));
+        }
         output::probe(common)?;
         let accept = self.gate.open()?;
         let build = Build::run(&self.command, !self.quiet)?;

@@ -38,8 +38,8 @@ const NOT_LOGS: &[(usize, &[u8], &str)] = &[
     (0, b"\x89PNG", "a picture"),
     (0, b"\xff\xd8\xff", "a picture"),
     (0, b"%PDF-", "a PDF document"),
-    (0, b"PK\x03\x04", "a zip archive (unpack it first)"),
-    (257, b"ustar", "a tar archive (unpack it first)"),
+    (0, b"PK\x03\x04", "a zip archive"),
+    (257, b"ustar", "a tar archive"),
 ];
 
 /// The text of a log as a stream of bytes, UTF-8 where a byte-order mark named its encoding.

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::path::Path;
 
 use indicatif::ProgressBar;
 use rayon::prelude::*;
@@ -39,13 +40,11 @@ pub(super) fn scan(machine: &Machine, top: &str, progress: &ProgressBar) -> Foun
     }
 
     progress.inc_length(files.len() as u64);
-    let is_binary = |path: &String| {
+    let is_wanted = |path: &String| {
         progress.inc(1);
-        let mut head = Vec::with_capacity(binary::HEAD);
-        File::open(machine.host_path(path)).ok()?.take(binary::HEAD as u64).read_to_end(&mut head).ok()?;
-        Some(binary::format_of(&head).is_some() || layout::is_named_as_binary(path))
+        Some(is_binary(&machine.host_path(path))? || layout::is_named_as_binary(path))
     };
-    let verdicts: Vec<Option<bool>> = files.par_iter().map(is_binary).collect();
+    let verdicts: Vec<Option<bool>> = files.par_iter().map(is_wanted).collect();
     for (path, verdict) in files.into_iter().zip(verdicts) {
         match verdict {
             Some(true) => found.binaries.push(path),
@@ -56,4 +55,11 @@ pub(super) fn scan(machine: &Machine, top: &str, progress: &ProgressBar) -> Foun
     found.binaries.sort();
     found.packages.sort();
     found
+}
+
+/// By its first bytes; `None` if they cannot be read.
+pub(super) fn is_binary(file: &Path) -> Option<bool> {
+    let mut head = Vec::with_capacity(binary::HEAD);
+    File::open(file).ok()?.take(binary::HEAD as u64).read_to_end(&mut head).ok()?;
+    Some(binary::format_of(&head).is_some())
 }

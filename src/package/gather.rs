@@ -14,6 +14,7 @@ use crate::finding::Cause;
 use crate::input::archive::{self, Container};
 use crate::loader::{Session, Shelf, advice};
 use crate::machine::{self, Machine, Node};
+use crate::text::{base_name, shell_word};
 
 pub(super) struct Gatherer<'a> {
     options: &'a Options,
@@ -90,7 +91,8 @@ fn as_file(session: &Session, path: &Path) -> Result<Option<Named>, Problem> {
             && !layout::is_named_as_binary(&inner)
             && !layout::is_named_as_package(&inner)
         {
-            return Err(format!("cannot check {shown}: it {}", defect.text()));
+            let hint = format!("if it is a log, use `buildwhy explain {}`", shell_word(&shown));
+            return Err(format!("cannot check {shown}: it {}; {hint}", defect.text()));
         }
     }
     Ok(Some(Named { path: inner, real, shown }))
@@ -210,7 +212,7 @@ impl<'a> Gatherer<'a> {
         let session = Session::new(machine, contents.descriptions, &self.options.target, &self.shelf);
         let damage = contents.outcome.err().map(|error| {
             let text = format!("is cut short or damaged ({error})");
-            let mut finding = advice::unfit(crate::text::base_name(&label), Cause::CorruptBinary, &text);
+            let mut finding = advice::unfit(base_name(&label), Cause::CorruptBinary, &text);
             finding.location.file = label;
             Box::new(finding)
         });

@@ -1,5 +1,7 @@
 //! Tells what kind of whole a folder or an archive is, which decides what it may leave to others.
 
+use std::path::Path;
+
 use super::wheel::Wheel;
 use crate::input::archive::{Container, DEBIAN_CONTROL};
 use crate::machine::{Machine, PACKAGE, path};
@@ -101,6 +103,11 @@ pub(crate) fn is_installed_apart(member: &str) -> bool {
 
 pub(super) fn is_named_as_package(path: &str) -> bool {
     [".whl", ".conda", ".deb", ".rpm"].iter().any(|end| path.ends_with(end))
+}
+
+/// Whether the plain file at a path of the host is a binary, or is named as a package.
+pub(crate) fn is_for_check(file: &Path) -> bool {
+    is_named_as_package(&file.to_string_lossy()) || super::folder::is_binary(file) == Some(true)
 }
 
 /// The folders of link stubs, cross compilers' systems, debug information, and the kernel's own files.

@@ -23,7 +23,7 @@ use indicatif::ProgressBar;
 
 pub(crate) use diagnosis::{Ailment, Diagnosis, Site};
 pub(crate) use gather::visit;
-pub(crate) use layout::{OWN_MARK, is_installed_apart, is_set_aside};
+pub(crate) use layout::{OWN_MARK, is_for_check, is_installed_apart, is_set_aside};
 pub(crate) use offers::{Offer, Want};
 
 use crate::finding::{Finding, Report};

@@ -8,6 +8,7 @@ use super::Repair;
 use super::edit::Edit;
 use super::plan::Change;
 use crate::binary::{Format, Image};
+use crate::loader::advice;
 use crate::text::{base_name, listing, shell_word};
 
 pub(crate) struct Step {
@@ -24,7 +25,28 @@ pub(super) fn repair(change: &Change, backup: Option<&PathBuf>) -> Repair {
     let (image, file) = (&change.original.image, change.member.as_ref().unwrap_or(&change.shown));
     let is_resigned =
         image.macho.signature.is_some() && !matches!(change.edits[..], [Edit::DropSlice(_) | Edit::Sign(_)]);
+    let is_outside = |entry: &str| {
+        entry.starts_with('/')
+            && !image
+                .elf
+                .runpath
+                .iter()
+                .chain(&image.elf.rpath)
+                .any(|old| old.split(':').any(|own| own == entry))
+    };
+    let leaves_wheel = change.member.is_some()
+        && change.edits.iter().any(|edit| match edit {
+            Edit::SetRunPath { list: entries, .. }
+            | Edit::AddRunPath(entries)
+            | Edit::Rename { new: entries, .. } => entries.split(':').any(is_outside),
+            _ => false,
+        });
+    let only_here = format!(
+        "the wheel then counts on a folder of this machine; to ship it, bundle the library with `{}` instead",
+        advice::bundler(image.format)
+    );
     let notes = [
+        (leaves_wheel, only_here.as_str()),
         (!change.is_own, "this file was not named, but no edit to those that were has the same effect"),
         (is_resigned, "it gets a new ad hoc signature"),
         (change.original.real.contains(".app/"), "if its bundle is signed, sign that again"),

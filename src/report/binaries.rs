@@ -37,7 +37,11 @@ pub(super) fn findings(findings: &[Finding]) -> Vec<String> {
 
 pub(super) fn verdicts(files: &[CheckedFile]) -> Vec<String> {
     let mut lines: Vec<String> = match files.len() {
-        0 => vec!["no binaries found".into()],
+        0 => vec![
+            "no binaries found".into(),
+            "note: a source package is checked once it is built, as by `buildwhy run -- pip install FILE`"
+                .into(),
+        ],
         1..=MOST_VERDICTS => files.iter().map(verdict).collect(),
         all => {
             let count = |outcome: &str| files.iter().filter(|file| self::outcome(file) == outcome).count();
@@ -58,6 +62,12 @@ pub(super) fn verdicts(files: &[CheckedFile]) -> Vec<String> {
     };
     if let [CheckedFile { made_by: Some(tools), .. }] = files {
         lines.push(format!("note: made by {tools}"));
+    }
+    if files.iter().any(|file| file.path.contains(".whl/")) {
+        lines.push(
+            "note: a wheel is judged for the Python and system in its tag, which may not be this machine's"
+                .into(),
+        );
     }
     let mut gpus: Vec<&str> = Vec::new();
     for gpu in files.iter().flat_map(|file| &file.gpus) {

@@ -59,6 +59,9 @@ pub(crate) fn text(outcome: &Outcome, was_told_to_write: bool) -> String {
     let mut backups: Vec<&String> = repairs.iter().filter_map(|repair| repair.backup.as_ref()).collect();
     backups.dedup();
     closing.extend(backups.iter().map(|backup| format!("note: the original is kept as `{backup}`")));
+    if backups.iter().any(|backup| backup.contains(".whl.")) {
+        closing.push("note: move that away before you upload the folder's wheels".into());
+    }
     if repairs.is_empty() {
         closing.push(if report.has_error() { "nothing was changed" } else { "nothing to change" }.into());
     } else if !was_told_to_write {

@@ -14,6 +14,8 @@ const PARAGRAPH: usize = WIDTH - 14;
 const LONGEST_MARK: usize = 60;
 const MOST_FIXES: usize = 4;
 const MOST_BRIEFS: usize = 2;
+const LACKS_ERRORS: &str =
+    "note: if the build failed, its log may lack standard error: add `2>&1`, or use `buildwhy run`";
 
 /// With colour codes, for the writer to strip where they are unwanted.
 pub(crate) fn text(report: &Report) -> String {
@@ -33,7 +35,9 @@ pub(crate) fn text(report: &Report) -> String {
         let mut findings = report.findings.iter().filter(|finding| !has_elsewhere(finding));
         parts.push(match findings.next() {
             Some(first) => render(first, true),
-            None => printable(&format!("no failure found in {} ({} lines)", log.file, log.lines)),
+            None => {
+                printable(&format!("no failure found in {} ({} lines)\n{LACKS_ERRORS}", log.file, log.lines))
+            }
         });
         parts.extend(findings.by_ref().take(MOST_BRIEFS).map(|finding| render(finding, false)));
         let more = Some(findings.count())

@@ -45,20 +45,25 @@ pub(super) fn judge(site: &Inquiry, file: &str) -> Option<Report> {
     Some(report)
 }
 
-/// `check`'s finding, at the log's line.
-pub(super) fn adopt(case: &Case, mut checked: Finding) -> Finding {
-    let own = case.finding.clone();
+/// `check`'s finding, for someone who did not run `check` and so cannot just add one of its flags.
+pub(super) fn reworded(mut checked: Finding) -> Finding {
     for fix in &mut checked.fixes {
         fix.summary =
             pattern!(r"`(--search|--loaded-by)").replace_all(&fix.summary, "`buildwhy check ${1}").into();
     }
+    checked
+}
+
+/// `check`'s finding, at the log's line.
+pub(super) fn adopt(case: &Case, checked: Finding) -> Finding {
+    let own = case.finding.clone();
     Finding {
         severity: own.severity,
         location: own.location,
         knock_on: own.knock_on,
         command: own.command,
         excerpt: own.excerpt,
-        ..checked
+        ..reworded(checked)
     }
 }
 

@@ -45,6 +45,7 @@ pub(crate) use invocation::{Invocation, is_compiler};
 pub(crate) use products::check_products;
 pub(crate) use scene::{Run, Scene, Sightings};
 pub(crate) use side_log::is_side_log;
+pub(crate) use steps::setting;
 
 use case::Case;
 use trail::Trail;

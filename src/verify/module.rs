@@ -5,25 +5,9 @@ use super::inquiry::Inquiry;
 use super::retry::Retry;
 use super::sort::Sort;
 use crate::finding::{Cause, Finding, FixKind};
+use crate::knowledge::fact;
 use crate::machine::path;
 use crate::text::{base_name, shell_word};
-
-/// Modules that their distributions name otherwise.
-const DISTRIBUTIONS: &[(&str, &str)] = &[
-    ("yaml", "PyYAML"),
-    ("PIL", "pillow"),
-    ("cv2", "opencv-python"),
-    ("sklearn", "scikit-learn"),
-    ("skbuild", "scikit-build"),
-    ("mesonpy", "meson-python"),
-    ("google", "protobuf"),
-    ("pkg_resources", "setuptools<81"),
-    ("distutils", "setuptools"),
-    ("attr", "attrs"),
-    ("dateutil", "python-dateutil"),
-    ("elftools", "pyelftools"),
-    ("em", "empy"),
-];
 
 fn installed(site: &Inquiry, module: &str) -> Option<String> {
     let folders = site.python_folders().iter().cloned().chain(site.folders("PYTHONPATH"));
@@ -66,10 +50,7 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
     let is_whole = !case.subject()?.contains('.') || installed(site, name).is_none();
 
     let environment = site.python_folders().first().filter(|_| is_whole && case.is(Sort::NoModule))?;
-    let distribution = DISTRIBUTIONS
-        .iter()
-        .find(|(module, _)| *module == name)
-        .map_or(name, |(_, distribution)| distribution);
+    let distribution = fact("distribution", name).unwrap_or(name);
     let is_isolated = (case.trail.shows_isolation || case.is(Sort::NoModuleInIsolation))
         && !site.steps.mentions("--no-build-isolation")
         && site.var("PIP_NO_BUILD_ISOLATION") != Some("0");

@@ -7,7 +7,7 @@ use crate::text::{base_name, shell_word};
 pub(super) struct Steps(pub(super) Vec<Vec<String>>);
 
 /// `NAME=VALUE`.
-pub(super) fn setting(word: &str) -> Option<(&str, &str)> {
+pub(crate) fn setting(word: &str) -> Option<(&str, &str)> {
     word.split_once('=').filter(|(name, _)| pattern!(r"^[A-Za-z_]\w*$").is_match(name))
 }
 

@@ -6,6 +6,7 @@ use super::retry::Retry;
 use super::sort::Sort;
 use super::{package, toolbox};
 use crate::finding::{Cause, Finding, FixKind};
+use crate::knowledge::packages;
 use crate::machine::path;
 use crate::text::{base_name, shell_word};
 
@@ -74,7 +75,9 @@ pub(super) fn check(case: &Case) -> Option<Finding> {
         wanted.is_none_or(|wanted| base_name(name) == wanted && !name.starts_with(char::is_uppercase))
     });
     let name = name.map(str::to_owned).or(wanted.map(str::to_lowercase))?;
-    if wanted.is_none() && !case.finding.location.text.contains(&name) {
+    let is_named =
+        case.finding.location.text.contains(&name) || packages::common(&format!("tool:{name}")).is_some();
+    if wanted.is_none() && !is_named {
         return None;
     }
     if let Some(file) = site.find(&name) {

@@ -32,6 +32,7 @@ fn each_statement_is_one_difference() {
         (" + numpy=={1.26.4|2.0.0}", "dependency numpy: 1.26.4 => 2.0.0"),
         ("   Compiling openssl-sys v0.9.{90|102}", "dependency openssl-sys: 0.9.90 => 0.9.102"),
         ("└── nan@2.{22|10}.0", "dependency nan: 2.22.0 => 2.10.0"),
+        ("│ ├─┬ glob@{8|10}.1.0", "dependency glob: 8.1.0 => 10.1.0"),
         ("Setting up libssl-dev:amd64 ({1.1.1n-0|3.0.11-1}) ...", "dependency libssl-dev: 1.1.1n-0 => 3.0.11-1"),
         ("(3/9) Installing zlib-dev (1.{2|3}-r0)", "dependency zlib-dev: 1.2-r0 => 1.3-r0"),
         (" fmt-devel   x86_64   {9.1.0-2.fc38|10.0.0-3.fc39}   fedora   120 k", "dependency fmt-devel: 9.1.0-2 => 10.0.0-3"),

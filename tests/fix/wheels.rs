@@ -79,7 +79,9 @@ fn a_module_learns_the_name_that_its_library_was_given() {
 fn a_wheel_counts_on_a_library_outside_it_only_if_told_to() {
     let lab = wheel("shop/fast.so", "shop.libs/libother.so");
     refuse(&lab, WHEEL, "no fit `libleaf.so` lies in the archive");
-    cure(&lab, &format!("{WHEEL} --search ."), &[&format!("{WHEEL}/shop/fast.so set-run-path")]);
+    lab.check(WHEEL).assert_says("`auditwheel repair` bundles");
+    let fixed = cure(&lab, &format!("{WHEEL} --search ."), &[&format!("{WHEEL}/shop/fast.so set-run-path")]);
+    assert!(fixed.report["plan"][0]["notes"].to_string().contains("counts on a folder of this machine"));
     install(&lab);
     lab.agree_on_library("site/shop/fast.so").assert_sound();
 }

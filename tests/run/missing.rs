@@ -192,3 +192,13 @@ fn a_name_that_a_release_removed_is_looked_for_in_the_installed_headers() {
     ]);
     assert_verified(&lab.run("cc -Ikit -c a.c"), "dependency-version", &["OpenSSL 3.0.2 in `kit`"]);
 }
+
+#[test]
+fn a_tool_that_the_log_names_only_in_words_is_found_off_the_path() {
+    let lab =
+        project(&[("build", "command -v rustc || { echo \"error: can't find Rust compiler\"; exit 1; }")]);
+    lab.write("home/.cargo/bin/rustc", "#!/bin/sh\n");
+    lab.sh("chmod +x home/.cargo/bin/rustc; mkdir bin; ln -s /bin/sh bin/sh");
+    let ran = lab.run_after("export HOME=$PWD/../home PATH=$PWD/../bin", "sh build");
+    assert_verified(&ran, "missing-tool", &["`rustc` is in", "which is not on `PATH`"]);
+}

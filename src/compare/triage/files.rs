@@ -36,6 +36,14 @@ pub(super) fn is_beside_the_point(path: &str) -> bool {
         || matches!(name, ".git" | ".DS_Store")
 }
 
+/// Whether a file, as against a folder, is named as a project's source or its notes.
+pub(super) fn is_source(path: &str) -> bool {
+    let (name, extension) = base_name(path).rsplit_once('.').unwrap_or((base_name(path), ""));
+    ["c", "cc", "cfg", "cpp", "h", "hpp", "py", "pyi", "pyx", "rs", "rst", "toml"].contains(&extension)
+        || ["CHANGELOG", "COPYING", "INSTALL", "LICENSE", "Makefile", "PKG-INFO", "README"].contains(&name)
+            && extension != "log"
+}
+
 /// The files, and what stood in the way of finding more. A link to a file that is there under its own
 /// name, as sbuild leaves one for each log, is left out.
 pub(super) fn find(paths: &[PathBuf], excluded: &[&Path]) -> (Vec<PathBuf>, Vec<(PathBuf, io::Error)>) {
@@ -58,7 +66,8 @@ pub(super) fn find(paths: &[PathBuf], excluded: &[&Path]) -> (Vec<PathBuf>, Vec<
         };
         for entry in WalkDir::new(path).min_depth(1).into_iter().filter_entry(matters) {
             match entry {
-                Ok(entry) if entry.file_type().is_dir() => {}
+                Ok(entry)
+                    if entry.file_type().is_dir() || is_source(&entry.file_name().to_string_lossy()) => {}
                 Ok(entry) => match real_file(&entry, path, &top) {
                     Ok(real) => found.push((entry.path_is_symlink(), entry.into_path(), real)),
                     Err(error) => problems.push((entry.into_path(), error)),

@@ -61,7 +61,7 @@ impl Gatherer<'_> {
         let waiting = &AtomicUsize::new(0);
         rayon::scope(|scope| {
             let visit = |member: &str, content: io::Result<&mut dyn Read>| {
-                if member.split('/').any(files::is_beside_the_point) {
+                if member.split('/').any(files::is_beside_the_point) || files::is_source(member) {
                     return;
                 }
                 let name = format!("{name}/{}", member.trim_start_matches("./"));
@@ -98,6 +98,7 @@ impl Gatherer<'_> {
     fn text(&self, name: &str, mut text: impl Read) -> io::Result<()> {
         let mut head = Vec::with_capacity(stored::HEAD);
         text.by_ref().take(stored::HEAD as u64).read_to_end(&mut head)?;
+        stored::refuse_other_formats(&head)?;
         let is_report = stored::is_report(name, &head);
         let text = Cursor::new(head).chain(text);
         if is_report {

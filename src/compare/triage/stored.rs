@@ -12,7 +12,7 @@ use crate::diagnose::Gist;
 use crate::finding::{Finding, Location, Severity};
 use crate::input::PIPED;
 use crate::schema::triage::{Failure, Log, Stored, known_cause};
-use crate::text::shorten;
+use crate::text::{decode, shorten};
 
 /// The bytes by which a report is told from a log.
 pub(super) const HEAD: usize = 64;
@@ -22,6 +22,19 @@ pub(super) fn is_report(name: &str, head: &[u8]) -> bool {
     let Some(inside) = head.trim_ascii_start().strip_prefix(b"{") else { return false };
     uncompressed(name).ends_with(".json")
         || KEYS.iter().any(|key| inside.trim_ascii_start().starts_with(key.as_bytes()))
+}
+
+/// Our own page or text quotes the lines of many logs, and would pass for one more.
+pub(super) fn refuse_other_formats(head: &[u8]) -> io::Result<()> {
+    let own = pattern!(
+        r#"\A(?:(?:# )?(?:[\d,]+ of [\d,]+ builds? failed, in |No failure found in [\d,]+ build)|<!DOCTYPE html><html lang="en"><head><meta charset="utf-8"><met)"#
+    );
+    match own.is_match(&decode(head)) {
+        true => Err(io::Error::other(
+            "it is a report for people; only one made with `--format json` can be read back",
+        )),
+        false => Ok(()),
+    }
 }
 
 /// A file may hold several reports, one after another.

@@ -12,6 +12,7 @@ use crate::text::{base_name, listing, shell_word};
 
 /// Places that are reported one by one.
 const MOST_NOTES: usize = 16;
+const ADD_RUN_PATH: &str = "or add that run path to the file as it is";
 
 pub(crate) fn library(
     session: &Session,
@@ -177,8 +178,11 @@ fn point_at(
     let (folder, wanted) = split(machine, name, copy);
     let entry = places.run_path(machine, asker, &folder);
     let (who, file) = (asker.name(), machine.show(&asker.path));
-    let edit =
-        |command: String| machine.spell(&asker.real).map(|_| format!("{command} {}", shell_word(&file)));
+    // A command cannot reach a file in a package.
+    let edit = |finding: Finding, summary: &str, command: String| match machine.spell(&asker.real) {
+        Some(_) => finding.fix(FixKind::Edit, summary, Some(format!("{command} {}", shell_word(&file)))),
+        None => finding,
+    };
     let link = |entry: &str| format!("link `{who}` with `-Wl,-rpath,{}`", shell_word(entry));
 
     match asker.image.format {
@@ -196,19 +200,17 @@ fn point_at(
         }
         Format::MachO => {
             let mut finding = if name.starts_with("@rpath/") {
-                let command = edit(format!("install_name_tool -add_rpath {}", shell_word(&entry)));
-                finding.fix(FixKind::Flag, link(&entry), None).fix(
-                    FixKind::Edit,
-                    "or add that run path to the file as it is",
-                    command,
-                )
+                let command = format!("install_name_tool -add_rpath {}", shell_word(&entry));
+                edit(finding.fix(FixKind::Flag, link(&entry), None), ADD_RUN_PATH, command)
             } else {
                 let change = format!(
                     "install_name_tool -change {} {}",
                     shell_word(name),
                     shell_word(&path::join(&entry, wanted))
                 );
-                finding.fix(FixKind::Edit, "make the file name the copy", edit(change))
+                let summary = format!("make `{who}` ask for `{}`", path::join(&entry, wanted));
+                let command = machine.spell(&asker.real).map(|_| format!("{change} {}", shell_word(&file)));
+                finding.fix(FixKind::Edit, summary, command)
             };
             finding.wont_help.push(format!("`DYLD_LIBRARY_PATH`, in a build. {PROTECTED_VARIABLES}"));
             finding
@@ -220,17 +222,12 @@ fn point_at(
                 shell_word(wanted),
                 shell_word(&entry)
             );
-            finding
-                .fix(
-                    FixKind::Flag,
-                    format!(
-                        "give the library a soname with `-Wl,-soname,{}`, and {}",
-                        shell_word(wanted),
-                        link(&entry)
-                    ),
-                    None,
-                )
-                .fix(FixKind::Edit, "or make the file name it without a path", edit(command))
+            let soname = format!(
+                "give the library a soname with `-Wl,-soname,{}`, and {}",
+                shell_word(wanted),
+                link(&entry)
+            );
+            edit(finding.fix(FixKind::Flag, soname, None), "or make the file name it without a path", command)
         }
         _ => {
             // patchelf would otherwise turn an RPATH into a RUNPATH, which the file's libraries do not inherit.
@@ -239,11 +236,8 @@ fn point_at(
             } else {
                 ""
             };
-            let finding = finding.fix(FixKind::Flag, link(&entry), None).fix(
-                FixKind::Edit,
-                "or add that run path to the file as it is",
-                edit(format!("patchelf{keep} --add-rpath {}", shell_word(&entry))),
-            );
+            let command = format!("patchelf{keep} --add-rpath {}", shell_word(&entry));
+            let finding = edit(finding.fix(FixKind::Flag, link(&entry), None), ADD_RUN_PATH, command);
             match machine.spell(&folder) {
                 Some(folder) => {
                     let command = format!(
@@ -258,16 +252,30 @@ fn point_at(
     }
 }
 
+/// The command that copies into a wheel the libraries that it needs.
+pub(crate) fn bundler(format: Format) -> &'static str {
+    match format {
+        Format::MachO => "delocate-wheel",
+        Format::Pe => "delvewheel repair",
+        _ => "auditwheel repair",
+    }
+}
+
 /// Remedies for a library of which no copy is known.
 fn obtain(finding: Finding, machine: &Machine, asker: &Object, name: &str) -> Finding {
     let package =
         packages::find(&format!("soname:{name}")).and_then(|mut package| package.names.remove(&Manager::Apt));
     match package {
-        _ if machine.is_packaged(&asker.real) && package.is_none() => finding.fix(
-            FixKind::Other,
-            format!("build the package again with `{}` in it", base_name(name)),
-            None,
-        ),
+        _ if machine.is_packaged(&asker.real) && package.is_none() => {
+            let tool =
+                Some(bundler(asker.image.format)).filter(|_| machine.show(&asker.real).contains(".whl/"));
+            let how = tool.map(|tool| format!("; `{tool}` bundles a wheel's libraries")).unwrap_or_default();
+            finding.fix(
+                FixKind::Other,
+                format!("build the package again with `{}` in it{how}", base_name(name)),
+                None,
+            )
+        }
         Some(package) if machine.exists("/etc/debian_version") => {
             finding.fix(FixKind::Install, "install it", Some(format!("sudo apt-get install {package}")))
         }

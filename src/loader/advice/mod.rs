@@ -6,7 +6,7 @@ mod name;
 mod symbol;
 
 pub(crate) use copies::{Places, split};
-pub(crate) use library::library;
+pub(crate) use library::{bundler, library};
 pub(crate) use name::Name;
 pub(crate) use symbol::{readable, symbols};
 

@@ -1,6 +1,8 @@
 //! The Python packages that a build installed, known by the dates of their records.
 
-use super::{excused, unfound};
+use percent_encoding::percent_decode_str;
+
+use super::{excused, lent, unfound};
 use crate::finding::{Cause, CheckedFile, Finding, FixKind, Severity};
 use crate::machine::path;
 use crate::text::base_name;
@@ -14,6 +16,8 @@ pub(super) struct Distribution {
     pub(super) source: Option<String>,
     /// Its wheel was made for many machines, and may hold modules that only some can load.
     is_portable: bool,
+    /// It came as a wheel that this run did not make, so no flag can change it.
+    is_prebuilt: bool,
 }
 
 pub(super) fn distributions(site: &Inquiry) -> Vec<Distribution> {
@@ -45,18 +49,19 @@ fn read(site: &Inquiry, info: &str) -> Distribution {
         record.lines().filter_map(|line| line.rsplitn(3, ',').last()).map(|file| file.trim_matches('"'));
     let binaries = files.filter(|file| pattern!(r"\.(?:so[.\d]*|dylib|pyd|dll)$").is_match(file));
     let origin: serde_json::Value = serde_json::from_str(&text("direct_url.json")).unwrap_or_default();
-    let source = origin["url"]
-        .as_str()
-        .and_then(|url| url.strip_prefix("file://"))
-        .filter(|_| origin["dir_info"]["editable"] == true);
+    let url = percent_decode_str(origin["url"].as_str().unwrap_or_default()).decode_utf8_lossy();
+    let local = url.strip_prefix("file://");
+    let is_portable = pattern!(r"^Tag: .*(?:many|musl)linux").is_match(&text("WHEEL"));
     Distribution {
         name: base_name(info).split('-').next().unwrap_or_default().into(),
         binaries: binaries
             .map(|file| site.tidy(&path::join(path::parent(info), file)))
             .filter(|file| site.is_file(file))
             .collect(),
-        source: source.map(|folder| folder.replace("%20", " ")),
-        is_portable: pattern!(r"^Tag: .*(?:many|musl)linux").is_match(&text("WHEEL")),
+        source: local.filter(|_| origin["dir_info"]["editable"] == true).map(str::to_owned),
+        is_prebuilt: is_portable
+            || url.ends_with(".whl") && !local.is_some_and(|wheel| site.was_written_by_run(wheel)),
+        is_portable,
     }
 }
 
@@ -88,8 +93,12 @@ pub(super) fn weigh(
     let retry = Retry::new(site).reinstalling(&owner.name);
     let file = site.locate(&finding.location.file);
     match (finding.cause, finding.subject.clone()) {
+        (Cause::LibraryNotLoaded, Some(name)) if owner.is_prebuilt => match lent(site, &file, &name) {
+            Some(why) => excused(finding, why),
+            None => finding.because("The package came as a wheel, so the fault is in that wheel."),
+        },
         (Cause::LibraryNotLoaded, Some(name)) => unfound(site, finding, &file, &name, retry),
-        _ if owner.is_portable || finding.severity != Severity::Error => finding,
+        _ if owner.is_prebuilt || finding.severity != Severity::Error => finding,
         (Cause::SymbolNotFound, Some(symbol)) => super::unlinked(site, finding, &symbol, retry),
         _ => finding.fix(
             FixKind::Other,

@@ -68,7 +68,7 @@ fn judge<'p>(
             .collect();
         finding.location = (!places.is_empty()).then(|| places.remove(0))?;
         finding.knock_on = places;
-        Some(finding)
+        Some(load::reworded(finding))
     };
     report.findings = report.findings.into_iter().filter_map(at_product).collect();
     Ok(report)
@@ -126,9 +126,8 @@ fn weigh(site: &Inquiry, finding: Finding, tree: &made::Tree) -> Option<Finding>
     Some(unfound(site, finding, &file, &name, relink))
 }
 
-/// Settles a library that the linker found and the loader does not. `relink` makes `file` again.
-fn unfound(site: &Inquiry, mut finding: Finding, file: &str, name: &str, relink: Retry) -> Finding {
-    let library = load::copy_of(site, name, Some(file));
+/// Why `file` may count on finding the library `name` loaded already, if it may.
+fn lent(site: &Inquiry, file: &str, name: &str) -> Option<&'static str> {
     let is_program = site.describe(file).is_ok_and(|images| images[0].kind == Kind::Program);
     let is_of_host = starts_with_any(
         base_name(name),
@@ -136,12 +135,18 @@ fn unfound(site: &Inquiry, mut finding: Finding, file: &str, name: &str, relink:
     );
     let is_of_other_package =
         |library: &String| package_of(library).is_some_and(|owner| package_of(file) != Some(owner));
-    if !is_program && (is_of_host || library.as_ref().is_some_and(is_of_other_package)) {
-        return excused(
-            finding,
-            "It loads once the program or package that brings that library has been loaded.",
-        );
+    let is_lent =
+        is_of_host || load::copy_of(site, name, Some(file)).as_ref().is_some_and(is_of_other_package);
+    (!is_program && is_lent)
+        .then_some("It loads once the program or package that brings that library has been loaded.")
+}
+
+/// Settles a library that the linker found and the loader does not. `relink` makes `file` again.
+fn unfound(site: &Inquiry, mut finding: Finding, file: &str, name: &str, relink: Retry) -> Finding {
+    if let Some(why) = lent(site, file, name) {
+        return excused(finding, why);
     }
+    let library = load::copy_of(site, name, Some(file));
     // Another file's fault is not cured by linking this one again.
     let Some(library) = library.filter(|_| finding.summary.starts_with(&format!("`{}`", base_name(file))))
     else {
