@@ -98,6 +98,7 @@ fn each_link_leads_to_a_file_and_a_heading() {
 #[test]
 fn the_readmes_picture_is_todays_output() {
     let output = stage().attempt(r#"CLICOLOR_FORCE=1 NO_COLOR= "$BUILDWHY" examples/build.log"#);
+    assert_eq!(output.status.code(), Some(1));
     let screen = format!("$ buildwhy examples/build.log\n{}", String::from_utf8(output.stdout).unwrap());
     let (picture, path) = (
         anstyle_svg::Term::new().render_svg(&screen),

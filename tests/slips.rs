@@ -38,6 +38,13 @@ fn a_build_a_misspelt_command_or_the_wrong_kind_of_file_gets_the_command_for_it(
 }
 
 #[test]
+fn no_format_is_suggested_that_the_command_lacks() {
+    let lab = Lab::new();
+    lab.write("a.log", SAMPLE);
+    assert_eq!(typed(&lab, "\"$BUILDWHY\" a.log -o a.html"), (1, String::new()));
+}
+
+#[test]
 fn a_log_that_is_named_like_a_program_or_a_command_is_still_read() {
     let lab = Lab::new();
     for name in ["cc", "chekc"] {

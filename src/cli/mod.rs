@@ -91,11 +91,9 @@ impl Command {
             let formats: Vec<String> = self.formats().iter().map(Format::to_string).collect();
             return Err(format!("`{self}` has no format `{}`; it has {}", common.format, formats.join(", ")));
         }
-        if let Some(slip) = common
-            .output
-            .as_deref()
-            .filter(|_| common.format == Format::Text && self.formats().len() > 1)
-            .and_then(slips::in_output)
+        if common.format == Format::Text
+            && let Some(slip) =
+                common.output.as_deref().and_then(|path| slips::in_output(path, self.formats()))
         {
             complain(&slip);
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use clap::CommandFactory;
 
-use super::Arguments;
+use super::{Arguments, Format};
 use crate::input::{self, archive};
 use crate::text::shell_word;
 use crate::toolchain::{Site, inherited_environment};
@@ -62,12 +62,16 @@ pub(super) fn in_build(words: &[OsString]) -> Option<String> {
     ))
 }
 
-/// For an `--output` whose extension names another format than the text that it will get.
-pub(super) fn in_output(output: &Path) -> Option<String> {
+/// For an `--output` whose extension names another of the `formats` than the text that it will get.
+pub(super) fn in_output(output: &Path, formats: &[Format]) -> Option<String> {
     let format = match output.extension()?.to_str()? {
-        format @ ("json" | "html" | "sarif") => format,
-        "md" => "markdown",
+        "json" => Format::Json,
+        "html" => Format::Html,
+        "sarif" => Format::Sarif,
+        "md" => Format::Markdown,
         _ => return None,
     };
-    Some(format!("{} gets plain text; add `--format {format}` if you meant that", output.display()))
+    formats
+        .contains(&format)
+        .then(|| format!("{} gets plain text; add `--format {format}` if you meant that", output.display()))
 }
