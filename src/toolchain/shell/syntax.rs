@@ -84,9 +84,10 @@ impl<'t> Parser<'t> {
         parsed
     }
 
-    /// Parses other text, such as that between backquotes, at this depth.
+    /// Parses text that was just passed over, such as that between backquotes, at this depth.
     pub(super) fn aside(&self, text: &str) -> Option<List> {
-        Parser { rest: text, documents: Vec::new(), ..*self }.list()
+        let line = self.line - text.matches('\n').count();
+        Parser { rest: text, line, documents: Vec::new(), ..*self }.list()
     }
 
     fn blanks(&mut self) {
