@@ -82,7 +82,7 @@ impl Seen<'_> {
 pub(super) fn observe<'r>(rules: &'r RuleSet, log: &'r Log) -> Vec<Seen<'r>> {
     let matcher = Matcher::new(rules, log);
     let mut candidates = log.candidates.iter().peekable();
-    let mut seen: Vec<Seen> = Vec::new();
+    let mut seen: Vec<Seen> = Vec::with_capacity(log.candidates.len());
     let mut place = Place::default();
     let mut attempt_start = 0;
     let close_attempt = |seen: &mut [Seen], end: Place| {

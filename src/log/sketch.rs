@@ -4,6 +4,8 @@
 //! has a bit for each pair of neighbouring bytes, with letter case folded. A text holds a word only
 //! if its sketch has all of the word's bits, so a sketch saves searches and never changes an answer.
 
+use std::ops::Range;
+
 /// Whether a `Line` holds any of these literals, exactly.
 macro_rules! has {
     ($line:expr, $($word:literal),+ $(,)?) => {
@@ -12,19 +14,26 @@ macro_rules! has {
 }
 
 const BITS: usize = 512;
+const LANES: usize = BITS / 64;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Sketch([u64; BITS / 64]);
+pub(crate) struct Sketch([u64; LANES]);
 
 impl Sketch {
     pub(crate) const fn of(text: &str) -> Self {
-        let mut bits = [0; _];
+        // A byte for each bit can be stored without being read first.
+        let mut marks = [0; BITS];
         let mut rest = text.as_bytes();
         while let [first, second, ..] = *rest {
             let pair = u16::from_le_bytes([first, second]) | 0x2020;
-            let bit = (pair as u32).wrapping_mul(0x9e37_79b1) as usize >> (32 - BITS.ilog2());
-            bits[bit / 64] |= 1 << (bit % 64);
+            marks[(pair as u32).wrapping_mul(0x9e37_79b1) as usize >> (32 - BITS.ilog2())] = 1;
             rest = rest.split_at(1).1;
+        }
+        let (words, _) = marks.as_chunks();
+        let (mut bits, mut index) = ([0; _], 0);
+        while index < words.len() {
+            bits[index % LANES] |= u64::from_le_bytes(words[index]) << (index / LANES);
+            index += 1;
         }
         Self(bits)
     }
@@ -48,7 +57,9 @@ impl Sketch {
     /// Whether this text may hold the word that `word` stands for, in some letter case.
     #[inline(always)]
     pub(crate) fn covers(&self, word: &Self) -> bool {
-        self.0.iter().zip(&word.0).fold(0, |missing, (have, need)| missing | (need & !have)) == 0
+        let has =
+            |lanes: Range<usize>| lanes.fold(0, |missing, at| missing | (word.0[at] & !self.0[at])) == 0;
+        has(0..LANES / 2) && has(LANES / 2..LANES)
     }
 }
 

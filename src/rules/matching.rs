@@ -105,13 +105,8 @@ impl<'r> Matcher<'r> {
         for (name, value) in candidate.event.iter().flat_map(|event| &event.fields) {
             start.values.set(name, value);
         }
-        let by_reader = kind
-            .and_then(|kind| self.apply(self.rules.get(kind.into())?.rule(), &Parent::new(&start), &site));
-
         // A reader's subject belongs to its own view of the line, except for the file that a loader names.
-        if kind != Some(Kind::LoaderError) {
-            start.values.clear("subject");
-        }
+        let subject = (kind != Some(Kind::LoaderError)).then(|| start.values.take("subject")).flatten();
         let is_exact = kind.is_some_and(Kind::is_exact);
         let owners = self.owners(candidate);
         let mut roots = self.roots(owners.iter().copied(), &start, &site);
@@ -122,22 +117,26 @@ impl<'r> Matcher<'r> {
         }
         let endings = [Role::FinalFailure, Role::Verdict, Role::Summary, Role::Heading];
         let ending = endings.into_iter().find(|role| roots.iter().any(|(_, found)| found.role() == *role));
-        let root = strongest(&roots).filter(|found| !is_exact || found.role() != Role::Weak).or(by_reader);
+        let by_reader = || {
+            subject.into_iter().for_each(|subject| start.values.set("subject", subject));
+            self.apply(self.rules.get(kind?.into())?.rule(), &Parent::new(&start), &site)
+        };
+        let root =
+            strongest(roots).filter(|found| !is_exact || found.role() != Role::Weak).or_else(by_reader);
         (root.map(|root| self.refine(root, &site)), ending)
     }
 
     /// The roots with a literal in the line, those with the longer literal first.
     fn owners(&self, candidate: &Candidate) -> Vec<&'r Entry> {
-        let mut owners: Vec<(&Entry, &str)> =
-            candidate.literals.iter().map(|&literal| self.rules.owner(literal)).collect();
-        owners.sort_by_key(|(_, literal)| std::cmp::Reverse(literal.len()));
-        let mut entries: Vec<&Entry> = Vec::new();
-        for (entry, _) in owners {
-            if entries.iter().all(|earlier| earlier.id != entry.id) {
-                entries.push(entry);
+        let mut owners: Vec<(&Entry, usize)> = Vec::new();
+        for (entry, literal) in candidate.literals.iter().map(|&literal| self.rules.owner(literal)) {
+            match owners.last_mut() {
+                Some((last, longest)) if std::ptr::eq(*last, entry) => *longest = literal.len().max(*longest),
+                _ => owners.push((entry, literal.len())),
             }
         }
-        entries
+        owners.sort_by_key(|(_, longest)| std::cmp::Reverse(*longest));
+        owners.into_iter().map(|(entry, _)| entry).collect()
     }
 
     /// Those of `owners` that apply.
@@ -245,7 +244,7 @@ impl<'r> Matcher<'r> {
             lookup.consult(&mut values, transcript, site.line, &mut site.history.borrow_mut())?;
         }
         match rule.subject.as_deref().and_then(|template| values.exact(template)) {
-            Some(subject) if subject.is_empty() => values.clear("subject"),
+            Some(subject) if subject.is_empty() => drop(values.take("subject")),
             Some(subject) => values.set("subject", subject),
             None => {}
         }
@@ -253,14 +252,16 @@ impl<'r> Matcher<'r> {
     }
 }
 
-fn strongest<'r>(roots: &[(&'r Entry, Match<'r>)]) -> Option<Match<'r>> {
-    let (entry, found) = roots.iter().rev().max_by_key(|(entry, found)| standing(entry, found))?;
+fn strongest<'r>(mut roots: Vec<(&'r Entry, Match<'r>)>) -> Option<Match<'r>> {
+    let best = (0..roots.len()).rev().max_by_key(|&at| standing(roots[at].0, &roots[at].1))?;
+    let (entry, found) = roots.remove(best);
     let is_rival = |(other, rival): &&(&Entry, Match)| {
         let both_errors = rival.role() == Role::Error && found.role() == Role::Error;
         let says_the_same = both_errors && rival.cause() == found.cause() && rival.rule().priority >= 0;
-        other.id != entry.id && (says_the_same || standing(other, rival) == standing(entry, found))
+        says_the_same || standing(other, rival) == standing(entry, &found)
     };
-    Some(Match { rival: roots.iter().find(is_rival).map(|(_, rival)| rival.rule()), ..found.clone() })
+    let rival = roots.iter().find(is_rival).map(|(_, rival)| rival.rule());
+    Some(Match { rival, ..found })
 }
 
 /// Between two roots for one line, a diagnosis beats a summary, then a user's rule wins, then

@@ -43,7 +43,8 @@ impl Site {
     /// break a message between any two words, and leave no sign of it.
     pub(super) fn reflowed(line: usize, transcript: &Transcript) -> Self {
         let start = transcript.before(line).next().map_or(0, |previous| previous.text.len() + 1);
-        let text = transcript.passage(line, 1, 2).replace('\n', " ");
+        let texts: Vec<&str> = transcript.around(line, 1, 2).iter().map(|line| line.text.as_str()).collect();
+        let text = texts.join(" ");
         Self {
             onwards: Passage { sketch: Sketch::of(&text), text }.into(),
             start,

@@ -45,7 +45,7 @@ impl<'v> Values<'v> {
             value = value.trim().replace('\n', " ").into();
         }
         if !value.is_empty() {
-            self.clear(name);
+            self.take(name);
             self.0.push((name, value));
         }
     }
@@ -57,8 +57,9 @@ impl<'v> Values<'v> {
         values
     }
 
-    pub(super) fn clear(&mut self, name: &str) {
-        self.0.retain(|(known, _)| *known != name);
+    pub(super) fn take(&mut self, name: &str) -> Option<Cow<'v, str>> {
+        let at = self.0.iter().position(|(known, _)| *known == name)?;
+        Some(self.0.swap_remove(at).1)
     }
 
     pub(crate) fn prose(&self, template: &str) -> Option<String> {

@@ -27,17 +27,17 @@ pub(super) fn progress(line: &Line) -> Option<Event> {
     } else {
         return None;
     };
-    Some(Event { kind, fields: Vec::new() })
+    Some(Event::whole(kind))
 }
 
 pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
     let line = &transcript[index];
     let text = line.text.as_str();
     if text.ends_with("configure: error:") && transcript.after(index).next().is_some() {
-        return Some(Event::new(Kind::Remark, text));
+        return Some(Event::whole(Kind::Remark));
     }
     if transcript.before(index).next().is_some_and(|line| line.text.ends_with("configure: error:")) {
-        return Some(Event::new(Kind::ConfigureError, text));
+        return Some(Event::whole(Kind::ConfigureError));
     }
     if has!(line, "configure") && has!(line, ": error: ") {
         return Some(Event::new(
@@ -59,7 +59,7 @@ fn cmake(transcript: &Transcript, index: usize) -> Option<Event> {
     let text = transcript[index].text.as_str();
     if is_heading(text) {
         let is_last = transcript.after(index).next().is_none();
-        return Some(Event::new(if is_last { Kind::CmakeError } else { Kind::Remark }, text));
+        return Some(Event::whole(if is_last { Kind::CmakeError } else { Kind::Remark }));
     }
     if let Some(message) = text.strip_prefix("CMake Error: ") {
         return Some(Event::new(Kind::CmakeError, message));
@@ -67,5 +67,5 @@ fn cmake(transcript: &Transcript, index: usize) -> Option<Event> {
     let heading = transcript.before(index).next().filter(|line| is_heading(&line.text))?;
     let file = pattern!(r"^CMake Error (?:at|in) (.+?)(?::\d+|:$)").extract(&heading.text);
     let own_file = file.filter(|file| !contains_any(file, &["/Modules/"]));
-    Some(Event::new(Kind::CmakeError, text).with("file", own_file))
+    Some(Event::whole(Kind::CmakeError).with("file", own_file))
 }

@@ -8,14 +8,14 @@ pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
     if has!(line, "panicked at ") {
         // Since Rust 1.73 the message is on the next line.
         let is_heading = text.ends_with(':') && transcript.after(index).next().is_some();
-        return Some(Event::new(if is_heading { Kind::Remark } else { Kind::Exception }, text));
+        return Some(Event::whole(if is_heading { Kind::Remark } else { Kind::Exception }));
     }
     if transcript
         .before(index)
         .next()
         .is_some_and(|line| line.text.ends_with(':') && line.text.contains("panicked at "))
     {
-        return Some(Event::new(Kind::Exception, text));
+        return Some(Event::whole(Kind::Exception));
     }
     if !has!(line, "Error", "Exception", "Exit", "NotFound") {
         return None;

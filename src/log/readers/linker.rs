@@ -34,7 +34,7 @@ pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
     let next = || transcript.after(index).next();
     let above = || transcript.before(index).next().filter(|line| contains_word(&line.text, "in function"));
     let file = object(line).or_else(|| object(above().or_else(next)?));
-    Some(Event::new(kind, text).with("subject", Some(symbol)).with("file", file))
+    Some(Event::whole(kind).with("subject", Some(symbol)).with("file", file))
 }
 
 fn object(line: &Line) -> Option<&str> {
@@ -76,7 +76,7 @@ fn other(line: &Line) -> Option<Event> {
     if has!(line, "LNK") {
         return Some(Event::new(Kind::LinkerError, pattern!(r"(?i:error)\s+(LNK\d{4}.*)").extract(text)?));
     }
-    if !has!(line, "ld") {
+    if !has!(line, "ld:", "ld.", "ld64", "lld") {
         return None;
     }
     let (program, message) = text

@@ -38,5 +38,5 @@ pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
     let asker = transcript.after(index).take(2).find_map(|line| line.text.strip_prefix("Referenced from: "));
     // From macOS 13 on, the image's UUID precedes its path.
     let asker = asker.map(|asker| asker.split_once("> ").map_or(asker, |(_, path)| path));
-    Some(Event::new(Kind::LoaderError, text).with("subject", library).with("user", asker))
+    Some(Event::whole(Kind::LoaderError).with("subject", library).with("user", asker))
 }

@@ -85,15 +85,18 @@ impl Kind {
 #[derive(Debug)]
 pub(crate) struct Event {
     pub(crate) kind: Kind,
-    /// By name: `message`, and where known `subject`, `file` and `user`.
+    /// By name: `message` where that is only part of the line, and where known `subject`, `file` and `user`.
     pub(crate) fields: Vec<(&'static str, String)>,
 }
 
 impl Event {
+    /// One whose message is the whole line.
+    fn whole(kind: Kind) -> Self {
+        Self { kind, fields: Vec::new() }
+    }
+
     fn new(kind: Kind, message: &str) -> Self {
-        let mut fields = Vec::with_capacity(3);
-        fields.push(("message", message.trim().to_owned()));
-        Self { kind, fields }
+        Self::whole(kind).with("message", Some(message))
     }
 
     fn with(mut self, name: &'static str, value: Option<&str>) -> Self {
@@ -111,7 +114,7 @@ pub(super) fn read(transcript: &Transcript, index: usize) -> Option<Event> {
     }
     let label = unmarked::level(line);
     if label.or(line.level) == Some(Level::Warning) {
-        return Some(Event::new(Kind::Remark, &line.text));
+        return Some(Event::whole(Kind::Remark));
     }
     linker::read(transcript, index)
         .or_else(|| driver::read(transcript, index))

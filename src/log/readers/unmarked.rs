@@ -21,38 +21,34 @@ pub(super) fn level(line: &Line) -> Option<Level> {
     if starts_with_any(text, &["W: ", "WARNING ", "WARN ", "warning ", "Warning in ", "gyp WARN "]) {
         return Some(Level::Warning);
     }
-    let may_hold = |labels: &[Sketch]| labels.iter().any(|label| line.sketch.covers(label));
-    if !may_hold(&const { Sketch::of_each(ERRORS) }) && !may_hold(&const { Sketch::of_each(WARNINGS) }) {
-        return None;
-    }
-    let ends_with_label = |text: &str, labels: &[&str]| {
-        labels.iter().any(|label| {
-            let Some(start) = text.len().checked_sub(label.len()) else { return false };
-            // `TypeError` and `UserWarning` are labels; `-Werror` and `on_error` are not.
-            text.as_bytes()[start..].eq_ignore_ascii_case(label.as_bytes())
-                && (start == 0
-                    || b" \t:[(!*>".contains(&text.as_bytes()[start - 1])
-                    || text[start..].starts_with(['E', 'W']))
-        })
-    };
     memchr::memchr_iter(b':', text.as_bytes()).take(12).find_map(|colon| {
-        if text[colon + 1..].starts_with(':') || text[..colon].ends_with(':') {
+        let (before, after) = text.split_at(colon);
+        if after.starts_with("::") || before.ends_with(':') {
             return None;
         }
-        let before = without_code(text[..colon].trim_end());
+        let before = without_code(before.trim_end().as_bytes());
         let is_error = ends_with_label(before, &ERRORS).then_some(Level::Error);
         is_error.or_else(|| ends_with_label(before, &WARNINGS).then_some(Level::Warning))
     })
 }
 
+/// `TypeError` and `UserWarning` are labels; `-Werror` and `on_error` are not.
+#[inline(always)]
+fn ends_with_label(text: &[u8], labels: &[&str]) -> bool {
+    let last = text.last().map(u8::to_ascii_lowercase);
+    labels.iter().map(|label| label.as_bytes()).filter(|label| label.last().copied() == last).any(|label| {
+        let (before, end) = text.split_at(text.len().saturating_sub(label.len()));
+        end.eq_ignore_ascii_case(label)
+            && (before.last().is_none_or(|byte| b" \t:[(!*>".contains(byte)) || matches!(end[0], b'E' | b'W'))
+    })
+}
+
 /// Drops the `C2065`, `#20-D` or `[E0308]` at the end of a label.
-fn without_code(label: &str) -> &str {
-    match label.rfind([' ', '[']) {
-        Some(at) if label[at..].contains(|c: char| c.is_ascii_digit()) && label.len() - at <= 11 => {
-            &label[..at]
-        }
-        _ => label,
-    }
+fn without_code(label: &[u8]) -> &[u8] {
+    const LONGEST_CODE: usize = 11;
+    let length = label.iter().rev().take(LONGEST_CODE).position(|byte| matches!(byte, b' ' | b'['));
+    let (word, code) = label.split_at(label.len() - length.map_or(0, |length| length + 1));
+    if code.iter().any(u8::is_ascii_digit) { word } else { label }
 }
 
 pub(super) fn complains(line: &Line) -> bool {
@@ -107,10 +103,9 @@ pub(super) fn read(line: &Line, label: Option<Level>) -> Option<Event> {
         None if complains(line) => Kind::Complaint,
         None => return None,
     };
-    Some(Event::new(
-        kind,
-        pattern!(r"\A(?i:(?:fatal )?error|fatal|E): ").after(&line.text).unwrap_or(&line.text),
-    ))
+    let unlabelled = || pattern!(r"\A(?i:(?:fatal )?error|fatal|E): ").after(&line.text);
+    let message = line.text.starts_with(['E', 'e', 'F', 'f']).then(unlabelled).flatten();
+    Some(Event::whole(kind).with("message", message))
 }
 
 #[cfg(test)]
