@@ -167,9 +167,9 @@ fn a_module_that_pip_installs_and_that_cannot_load() {
 #[test]
 #[ignore = "needs Python's venv"]
 fn a_prebuilt_wheel_that_cannot_load_is_not_to_be_linked_again() {
-    let lab = python_package("", "cc -shared -fPIC a.c -L../kit/lib -lleaf -o shop.so");
+    let lab = python_package("", "cc -shared -fPIC a.c -Llib -lleaf -o shop.so");
     lab.write("project/a.c", CALLS_LEAF.replace("main", "PyInit_shop"));
-    lab.library("kit/lib/libleaf.so", LEAF, "");
+    lab.library("project/lib/libleaf.so", LEAF, "");
     lab.sh("cd project; ../env/bin/pip wheel --quiet --no-index --no-cache-dir .; sleep 0.1");
     let ran = lab.run(&format!("{PIP} shop-*.whl"));
     assert_verified(&ran, "library-not-loaded", &["the fault is in that wheel"]);

@@ -3,10 +3,11 @@
 use percent_encoding::percent_decode_str;
 
 use super::{excused, lent, unfound};
-use crate::finding::{Cause, CheckedFile, Finding, FixKind, Severity};
+use crate::finding::{Cause, Certainty, CheckedFile, Finding, FixKind, Severity};
 use crate::machine::path;
 use crate::text::base_name;
 use crate::verify::inquiry::Inquiry;
+use crate::verify::load;
 use crate::verify::retry::Retry;
 
 pub(super) struct Distribution {
@@ -95,7 +96,13 @@ pub(super) fn weigh(
     match (finding.cause, finding.subject.clone()) {
         (Cause::LibraryNotLoaded, Some(name)) if owner.is_prebuilt => match lent(site, &file, &name) {
             Some(why) => excused(finding, why),
-            None => finding.because("The package came as a wheel, so the fault is in that wheel."),
+            None if finding.severity == Severity::Error
+                || load::copy_of(site, &name, Some(&file)).is_some() =>
+            {
+                Finding { severity: Severity::Error, certainty: Certainty::Verified, ..finding }
+                    .because("The package came as a wheel, so the fault is in that wheel.")
+            }
+            None => finding,
         },
         (Cause::LibraryNotLoaded, Some(name)) => unfound(site, finding, &file, &name, retry),
         _ if owner.is_prebuilt || finding.severity != Severity::Error => finding,
