@@ -10,7 +10,9 @@ use std::io::Read;
 use std::sync::Mutex;
 use std::thread;
 
-use super::literals::Literals;
+use rustc_hash::FxHashMap;
+
+use super::literals::{Hit, Literals};
 use super::pages::{Page, Pages};
 use super::{Coverage, Line, Watch, readers};
 use crate::text::decode;
@@ -82,27 +84,30 @@ pub(super) fn sift(text: impl Read, literals: &Literals, watch: &dyn Watch) -> (
 /// The shapes of the marked lines in a page.
 fn marks(page: &[u8], literals: &Literals, watch: &dyn Watch) -> Vec<u64> {
     let mut marks = Vec::new();
-    let mut hits = literals.hits(page).into_iter().peekable();
-    while let Some(first) = hits.peek() {
+    // A build that loops prints the same few lines millions of times.
+    let mut judged = FxHashMap::default();
+    let mut hits = &literals.hits(page)[..];
+    while let Some(first) = hits.first() {
         let start = memchr::memrchr2(b'\n', b'\r', &page[..first.end - 1]).map_or(0, |at| at + 1);
         let end = memchr::memchr2(b'\n', b'\r', &page[first.end..]).map_or(page.len(), |at| first.end + at);
-        let line = Line::new(0, &decode(&page[start..end]));
-
-        let (mut marked, mut readers_asked) = (false, false);
-        while let Some(hit) = hits.next_if(|hit| hit.end <= end) {
-            marked = marked
-                || match hit.watched {
-                    Some(literal) => watch.confirms(literal, &line),
-                    None => !std::mem::replace(&mut readers_asked, true) && readers::reports_trouble(&line),
-                };
-        }
-        if marked {
-            let mut shape = fnv::FnvHasher::default();
-            line.text.bytes().filter(|byte| !byte.is_ascii_digit()).for_each(|byte| shape.write_u8(byte));
-            marks.push(shape.finish());
-        }
+        let (own, later) = hits.split_at(hits.iter().take_while(|hit| hit.end <= end).count());
+        let raw = &page[start..end];
+        marks.extend(*judged.entry(raw).or_insert_with(|| shape_if_marked(raw, own, watch)));
+        hits = later;
     }
     marks
+}
+
+/// The shape of a line with these hits, if it is to be marked.
+fn shape_if_marked(raw: &[u8], hits: &[Hit], watch: &dyn Watch) -> Option<u64> {
+    let line = Line::new(0, &decode(raw));
+    let is_marked = hits.iter().any(|hit| hit.watched.is_none()) && readers::reports_trouble(&line)
+        || hits.iter().filter_map(|hit| hit.watched).any(|literal| watch.confirms(literal, &line));
+    is_marked.then(|| {
+        let mut shape = fnv::FnvHasher::default();
+        line.text.bytes().filter(|byte| !byte.is_ascii_digit()).for_each(|byte| shape.write_u8(byte));
+        shape.finish()
+    })
 }
 
 fn size(kept: &[Kept]) -> usize {

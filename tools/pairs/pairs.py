@@ -7,7 +7,8 @@ to `bad`; the first run must succeed and the second fail. `source` names a Debia
 in, and `thing` is a pattern that the right difference matches. The good build is then made again in the
 second folder, and must show no difference. Logs that exist in DIR are not made again.
 
-Needs Debian 12 with dpkg-dev, gcc, clang-19, lld, CMake, Meson, Ninja, Autotools, Python, Rust and npm.
+Needs Debian 12 with dpkg-dev, gcc, gcc-11, clang-19, lld, CMake, Meson, Ninja, Autotools, Python, Rust
+and npm.
 """
 
 import argparse
