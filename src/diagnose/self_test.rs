@@ -54,7 +54,7 @@ pub(crate) fn self_test(explainer: &Explainer, entry: &Entry) -> Vec<String> {
             }
         }
         for seen in seen.iter().filter(|seen| seen.found.is(&rule.id)) {
-            matched_text.extend([&log.transcript.passage(seen.line, 0, 5), "\n"]);
+            matched_text.extend([&log.transcript.passage(seen.line, 0, 5, "\n"), "\n"]);
         }
     }
     for (number, near_miss) in (1..).zip(&rule.near_miss) {

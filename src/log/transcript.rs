@@ -123,9 +123,13 @@ impl Transcript {
         lines
     }
 
-    /// The text of [`Self::around`], a line each.
-    pub(crate) fn passage(&self, index: usize, before: usize, after: usize) -> String {
-        self.around(index, before, after).iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n")
+    /// The text of [`Self::around`], joined by `separator`.
+    pub(crate) fn passage(&self, index: usize, before: usize, after: usize, separator: &str) -> String {
+        self.around(index, before, after)
+            .iter()
+            .map(|line| line.text.as_str())
+            .collect::<Vec<_>>()
+            .join(separator)
     }
 }
 

@@ -19,7 +19,6 @@ const NEAR_REACH: usize = 15;
 /// Named groups, and what they captured.
 type Groups<'r> = Vec<(&'r str, String)>;
 
-#[derive(Clone)]
 pub(crate) struct Match<'r> {
     /// From the root to the most specific rule.
     lineage: Vec<&'r Rule>,
@@ -129,6 +128,7 @@ impl<'r> Matcher<'r> {
     /// The roots with a literal in the line, those with the longer literal first.
     fn owners(&self, candidate: &Candidate) -> Vec<&'r Entry> {
         let mut owners: Vec<(&Entry, usize)> = Vec::new();
+        // The literals come in order, so those of one root are neighbours.
         for (entry, literal) in candidate.literals.iter().map(|&literal| self.rules.owner(literal)) {
             match owners.last_mut() {
                 Some((last, longest)) if std::ptr::eq(*last, entry) => *longest = literal.len().max(*longest),

@@ -43,8 +43,7 @@ impl Site {
     /// break a message between any two words, and leave no sign of it.
     pub(super) fn reflowed(line: usize, transcript: &Transcript) -> Self {
         let start = transcript.before(line).next().map_or(0, |previous| previous.text.len() + 1);
-        let texts: Vec<&str> = transcript.around(line, 1, 2).iter().map(|line| line.text.as_str()).collect();
-        let text = texts.join(" ");
+        let text = transcript.passage(line, 1, 2, " ");
         Self {
             onwards: Passage { sketch: Sketch::of(&text), text }.into(),
             start,

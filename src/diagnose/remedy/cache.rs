@@ -14,8 +14,9 @@ pub(super) fn fix(failure: &Failure, cures: &[Fix], log: &Log) -> Option<Fix> {
         || root.kind == Some(Kind::LoaderError)
             && matches!(cause, Cause::ArchMismatch | Cause::CorruptBinary);
     let lines = || [root].into_iter().chain(failure.knock_on.iter().copied()).map(|seen| seen.line);
-    let product =
-        lines().filter(|_| is_bad_product).find_map(|line| rebuild(&log.transcript.passage(line, 3, 0), log));
+    let product = lines()
+        .filter(|_| is_bad_product)
+        .find_map(|line| rebuild(&log.transcript.passage(line, 3, 0, "\n"), log));
     let changes_settings =
         cures.first().is_some_and(|fix| matches!(fix.kind, FixKind::Flag | FixKind::Environment));
     let (summary, command) =
